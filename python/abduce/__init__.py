@@ -1,0 +1,1 @@
+"""Fuse imperfect detectors and audit engineering records with rules and abduction."""

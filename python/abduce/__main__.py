@@ -1,0 +1,5 @@
+"""`python -m abduce`."""
+
+from abduce.cli import main
+
+raise SystemExit(main())

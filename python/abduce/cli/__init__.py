@@ -1,0 +1,59 @@
+"""The `abduce` command.
+
+Each command is a module here with `configure(parser)` and `run(args)`. Only the chosen one is
+imported, so that `abduce --help` loads no numerical library.
+"""
+
+import argparse
+import importlib
+import logging
+import sys
+from collections.abc import Sequence
+
+from abduce.errors import InputError
+
+COMMANDS = {
+    "demo": "train small detectors, fuse them with and without an attack, and compare with voting",
+    "fit": "learn each model's rules from labelled detections",
+    "fuse": "fuse several models' predictions",
+    "evaluate": "score fusion, its variants and the baselines against the truth",
+    "experiment": "run the attack, budget and run-time sweeps",
+    "solve": "solve the abduction task on fact files",
+    "check": "find mistakes in rule files",
+    "explain": "say why an object or detection got its label",
+    "compare": "compare engines or rule sets side by side",
+    "detect": "run a detector over images and save predictions with embeddings",
+    "convert": "write predictions or truth in another file format",
+    "audit": "check engineering records against physical constraints",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="abduce", description="Fuse detectors and audit records with rules and abduction."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:
+            module = importlib.import_module(f"abduce.cli.{name}")
+            module.configure(command)
+    args = parser.parse_args(words)
+
+    log = logging.getLogger("abduce")
+    handler = logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        return module.run(args) or 0
+    except InputError as error:
+        log.error("abduce: %s", error)
+        return 2
+    except OSError as error:
+        log.error("abduce: %s", f"{error.filename}: {error.strerror}" if error.filename else error)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        log.removeHandler(handler)

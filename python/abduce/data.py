@@ -1,0 +1,109 @@
+"""The columnar types that every reader and adapter produces."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Id = int | str
+
+
+@dataclass(frozen=True)
+class Detections:
+    """One model's predictions, a row each, under the caller's own ids."""
+
+    image: Array
+    """Image (or item) ids: integers or text."""
+    label: Array
+    """Category ids, or class names."""
+    box: Array | None = None
+    """(x, y, width, height) a row. A classifier has none."""
+    score: Array | None = None
+    """Confidence in [0, 1]. Hard labels have none."""
+    embedding: Array | None = None
+    """One vector a row, of any width."""
+    categories: Mapping[Id, str] | None = None
+    """This model's own class name for each category id, where known."""
+    attributes: Mapping[str, Array] = field(default_factory=dict)
+    """The user's own columns, for rules to read."""
+    source: str = ""
+    """The file that messages should name."""
+
+    def __len__(self) -> int:
+        return len(self.image)
+
+
+@dataclass(frozen=True)
+class ImageInfo:
+    file_name: str | None = None
+    width: float | None = None
+    height: float | None = None
+    attributes: Mapping[str, Id] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The true objects, a row each, and every labelled image, empty ones included."""
+
+    image: Array
+    label: Array
+    box: Array | None
+    categories: Mapping[Id, str]
+    images: Mapping[Id, ImageInfo]
+    crowd: Array | None = None
+    """Rows that count neither way, as COCO's `iscrowd` and VOC's `difficult`."""
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Predictions of one or more models on the same labelled images."""
+
+    truth: Truth
+    predictions: Mapping[str, Detections]
+
+
+@dataclass(frozen=True)
+class Targets:
+    """True objects under a Scene's numbering."""
+
+    image: Array
+    label: Array
+    box: Array | None
+    crowd: Array
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Several models' checked predictions under one numbering.
+
+    Models, classes and images are sorted, and rows are sorted by model and then by content, so
+    nothing downstream depends on the order of the input. `model`, `image` and `label` index
+    `models`, `image_ids` and `classes`.
+    """
+
+    models: tuple[str, ...]
+    classes: tuple[str, ...]
+    category_ids: tuple[Id, ...]
+    """The caller's id for each class."""
+    image_ids: Array
+    model: Array
+    image: Array
+    label: Array
+    box: Array | None
+    score: Array
+    """1 for hard labels."""
+    row: Array
+    """Each row's place in its model's Detections."""
+    embeddings: Mapping[str, Array]
+    """By model, in the order of its Detections: index with `row`."""
+    attributes: Mapping[str, Mapping[str, Array]]
+    """By model and name, indexed like the embeddings."""
+    skipped: Mapping[str, Array]
+    """By model, the rows left out because their box has no area."""
+    targets: Targets | None = None
+
+    def __len__(self) -> int:
+        return len(self.model)

@@ -1,0 +1,1 @@
+"""Three engines for one abduction task: clingo, an integer program and a greedy search."""

@@ -1,0 +1,1 @@
+"""Logic programs: writing facts, rendering rules, and running clingo on them."""
