@@ -1,0 +1,1 @@
+"""A generated world to try abduce on: street scenes, weather, and small detectors trained on it."""
