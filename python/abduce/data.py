@@ -1,6 +1,6 @@
 """The columnar types that every reader and adapter produces."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Id = int | str
+ClassMap = Mapping[str, Mapping[Id, Id | None]]
+"""By model ("*" for all), the class that an id or name stands for; None leaves its rows out."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Detections:
     """The user's own columns, for rules to read."""
     source: str = ""
     """The file that messages should name."""
+    place: Callable[[int], str] | None = field(default=None, compare=False, repr=False)
+    """Where a row was read, for messages, if not at that row of `source`."""
 
     def __len__(self) -> int:
         return len(self.image)
@@ -79,9 +83,9 @@ class Targets:
 class Scene:
     """Several models' checked predictions under one numbering.
 
-    Models, classes and images are sorted, and rows are sorted by model and then by content, so
-    nothing downstream depends on the order of the input. `model`, `image` and `label` index
-    `models`, `image_ids` and `classes`.
+    Models, classes and images are sorted, and rows are sorted by model, image, falling score and
+    the remaining content, so nothing downstream depends on the order of the input. `model`,
+    `image` and `label` index `models`, `image_ids` and `classes`.
     """
 
     models: tuple[str, ...]
@@ -104,6 +108,12 @@ class Scene:
     skipped: Mapping[str, Array]
     """By model, the rows left out because their box has no area."""
     targets: Targets | None = None
+    unmapped: Mapping[str, Array] = field(default_factory=dict)
+    """By model, the rows that the class map leaves out."""
+    unlabelled: Mapping[str, Array] = field(default_factory=dict)
+    """By model, the rows left out because the truth does not cover their image."""
+    image_info: Mapping[int, ImageInfo] = field(default_factory=dict)
+    """By image number, its size and the user's attributes, where known."""
 
     def __len__(self) -> int:
         return len(self.model)
