@@ -1,0 +1,1 @@
+"""Scoring fusion and its baselines against the truth, clean and under attack."""

@@ -1,0 +1,68 @@
+"""How boxes become objects for scoring: as in a deployment, or with the truth's help."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from abduce.data import Array, Scene, Targets
+from abduce.errors import InputError
+from abduce.evaluate.metrics import Output, Scores, score
+from abduce.matching import best_of, target_overlaps
+
+PROTOCOLS = {
+    "deployment": "no truth is used before scoring; every ghost counts",
+    "truth-assisted": "the paper's: the truth groups the boxes and deletes the ghosts",
+}
+
+
+def targets_of(scene: Scene) -> Targets:
+    if scene.targets is None:
+        raise InputError("the scene has no truth to compare with")
+    return scene.targets
+
+
+def take(scene: Scene, rows: Array) -> Scene:
+    """The scene with only these rows."""
+    return replace(
+        scene,
+        model=scene.model[rows],
+        image=scene.image[rows],
+        label=scene.label[rows],
+        box=None if scene.box is None else scene.box[rows],
+        score=scene.score[rows],
+        row=scene.row[rows],
+    )
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What the methods are given under one protocol, and how their answers are scored."""
+
+    scene: Scene
+    objects: Array | None = None
+    """Each row's true object, where the protocol gives that away."""
+
+    @classmethod
+    def under(cls, protocol: str, scene: Scene) -> "Trial":
+        if protocol == "deployment":
+            return cls(scene)
+        # A box goes to the object that it overlaps most, and each model keeps its closest box
+        # there, whatever the class.
+        targets = targets_of(scene)
+        row, target, overlap = target_overlaps(scene.image, scene.box, targets)
+        best = best_of(row, targets.crowd[target], -overlap)
+        best = best[~targets.crowd[target[best]]]
+        slot = target[best] * len(scene.models) + scene.model[row[best]]
+        best = best[best_of(slot, -overlap[best], -scene.score[row[best]])]
+        best = best[np.argsort(row[best])]
+        return cls(take(scene, row[best]), target[best])
+
+    def placed(self, output: Output, objects: Array) -> Output:
+        """The output to score. With the truth's help only labels can be wrong, never boxes."""
+        box = targets_of(self.scene).box
+        if self.objects is None or box is None:
+            return output
+        return replace(output, box=box[objects])
+
+    def score(self, output: Output) -> Scores:
+        return score(output, targets_of(self.scene))
