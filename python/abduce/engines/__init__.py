@@ -1,1 +1,6 @@
 """Three engines for one abduction task: clingo, an integer program and a greedy search."""
+
+from abduce.engines.problem import Answer, Problem
+from abduce.engines.solving import solve
+
+__all__ = ["Answer", "Problem", "solve"]

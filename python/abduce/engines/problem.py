@@ -40,7 +40,10 @@ class Problem:
     covered: Array = field(default_factory=lambda: np.empty(0, np.int64))
     """Objects that must keep at least one label."""
     copies: Array | None = None
-    """For each object number, how many identical objects it stands for. None means one."""
+    """For each object number, how many identical objects it stands for. None means one.
+
+    A link between two objects joins every copy of one to every copy of the other.
+    """
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,45 @@
+"""The budget Con ≤ δ·Pred in whole numbers small enough for a solver."""
+
+from fractions import Fraction
+
+from abduce.errors import InputError
+from abduce.program.terms import LARGEST
+
+
+def simplest(delta: Fraction, most_pred: int, most_conflicts: int) -> Fraction:
+    """A ratio of small terms that admits exactly the (Pred, Con) counts that δ admits.
+
+    Con / Pred is a fraction whose denominator is at most `most_pred`, so it is within δ exactly
+    when it is within the largest such fraction below δ.
+    """
+    return round_down(min(delta, Fraction(most_conflicts)), max(most_pred, 1))
+
+
+def round_down(ratio: Fraction, denominator: int) -> Fraction:
+    """The largest fraction up to `ratio` whose denominator is at most `denominator`."""
+    nearest = ratio.limit_denominator(denominator)
+    if nearest <= ratio:
+        return nearest
+    # Step to the left neighbour a/b in the Farey sequence: it solves top·b − bottom·a = 1.
+    top, bottom = nearest.as_integer_ratio()
+    below = denominator - (denominator - pow(top, -1, bottom)) % bottom
+    return Fraction((top * below - 1) // bottom, below)
+
+
+def fits(ratio: Fraction, most_pred: int, most_conflicts: int) -> bool:
+    """Whether the weights of the budget's #sum add up to a 32-bit integer."""
+    top, bottom = ratio.as_integer_ratio()
+    return top * max(most_pred, 1) + bottom * max(most_conflicts, 1) <= LARGEST
+
+
+def budget_fact(delta: Fraction, most_pred: int, most_conflicts: int) -> str:
+    """The `budget(Top,Bottom).` fact of a program with at most so many assign and clash atoms."""
+    ratio = delta
+    if not fits(ratio, most_pred, most_conflicts):
+        ratio = simplest(delta, most_pred, most_conflicts)
+    if not fits(ratio, most_pred, most_conflicts):
+        raise InputError(
+            f"δ = {float(delta)} over {most_pred} assignments and {most_conflicts} possible "
+            "conflicts needs weights past clingo's 32-bit integers: give δ with fewer digits"
+        )
+    return f"budget({ratio.numerator},{ratio.denominator})."

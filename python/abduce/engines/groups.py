@@ -1,0 +1,197 @@
+"""The task in counts, which stop growing with the scene.
+
+Whether an object gets a class depends only on which models support that class there, and at which
+ε. So assign atoms with the same class and support are one *group*, and hold or fail together.
+
+A hypothesis is a *choice*: classes × models × ε values, true where a pair is accepted at that ε.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import count
+
+import numpy as np
+
+from abduce.data import Array
+from abduce.engines.budget import simplest
+from abduce.engines.problem import Problem
+
+
+@dataclass(frozen=True)
+class Groups:
+    options: Array
+    """Classes × models × ε values: what a hypothesis may choose from."""
+    required: Array
+    """Classes × models."""
+    label: Array
+    """The class of each group, rising."""
+    support: Array
+    """Groups × models × ε values: any one of these options makes the group hold."""
+    size: Array
+    """The assign atoms in each group."""
+    first: Array
+    second: Array
+    clashes: Array
+    """The conflicts that arise when groups `first` and `second` both hold."""
+    covers: list[tuple[int, ...]]
+    """Sets of groups, of which at least one must hold."""
+    delta: Fraction
+
+    def holding(self, choice: Array) -> Array:
+        return np.asarray((self.support & choice[self.label]).any(axis=(1, 2)))
+
+    def count(self, choice: Array) -> tuple[int, int]:
+        """Pred and Con."""
+        holds = self.holding(choice)
+        return int(self.size @ holds), int(self.clashes @ (holds[self.first] & holds[self.second]))
+
+    def permits(self, choice: Array) -> bool:
+        """Whether the choice accepts every required pair and keeps every cover."""
+        holds = self.holding(choice).tolist() if self.covers else []
+        return not (self.required & ~choice.any(axis=2)).any() and all(
+            any(holds[number] for number in cover) for cover in self.covers
+        )
+
+    def touching(self, label: int) -> Array:
+        """The clashes in which a class takes part."""
+        start, stop = np.searchsorted(self.label, [label, label + 1])
+        return np.flatnonzero(
+            (self.first < stop)
+            & (self.second >= start)
+            & ((self.first >= start) | (self.second < stop))
+        )
+
+    def allowance(self, pred: int) -> int:
+        """The most conflicts that the budget allows at this Pred."""
+        return pred * self.delta.numerator // self.delta.denominator
+
+
+def acceptable(problem: Problem) -> Array:
+    """Classes × models: the pairs that a hypothesis may accept."""
+    pairs = _marked(problem, problem.required)
+    pairs[problem.label, problem.model] = True
+    return pairs & ~_marked(problem, problem.forbidden)
+
+
+def named(problem: Problem, choice: Array) -> dict[tuple[str, str], int]:
+    """A choice as `Answer.accepted`."""
+    return {
+        (problem.models[model], problem.classes[label]): problem.epsilons[epsilon]
+        for model, label, epsilon in np.argwhere(choice.transpose(1, 0, 2)).tolist()
+    }
+
+
+def group(problem: Problem, merge: bool = True) -> Groups:
+    """Count the problem by groups. Without `merge`, each assign atom is a group of its own."""
+    width = len(problem.classes)
+    pairs = acceptable(problem)
+    rows = np.flatnonzero(problem.survives.any(axis=1) & pairs[problem.label, problem.model])
+    atoms, atom_of_row = np.unique(
+        problem.object[rows].astype(np.int64) * width + problem.label[rows], return_inverse=True
+    )
+    objects, labels = np.divmod(atoms, max(width, 1))
+    copies = np.ones_like(atoms) if problem.copies is None else problem.copies[objects]
+    copies = copies.astype(np.int64)
+    support = np.zeros((len(atoms), len(problem.models), len(problem.epsilons)), bool)
+    row, epsilon = np.nonzero(problem.survives[rows])
+    support[atom_of_row[row], problem.model[rows[row]], epsilon] = True
+
+    features = [_flat(support)] if merge else []
+    group_of = number_rows(labels, *features, *([] if merge else [objects]))
+    total = int(group_of.max(initial=-1)) + 1
+    example = np.empty(total, np.intp)
+    example[group_of] = np.arange(len(atoms))
+
+    one, other = _conflicting_atoms(problem, atoms, objects, labels)
+    weights = copies[one] * np.where(objects[one] == objects[other], 1, copies[other])
+    ends = group_of[one], group_of[other]
+    keys, slot = np.unique(np.minimum(*ends) * total + np.maximum(*ends), return_inverse=True)
+    first, second = np.divmod(keys, max(total, 1))
+    size, clashes = add_up(group_of, copies, total), add_up(slot, weights, len(keys))
+
+    starts, stops = (np.searchsorted(objects, problem.covered, side) for side in ("left", "right"))
+    covers = {
+        tuple(group_of[start:stop].tolist()) for start, stop in zip(starts, stops, strict=True)
+    }
+    options = _distinct_options(pairs, labels[example], support[example])
+    return Groups(
+        options=options,
+        required=_marked(problem, problem.required),
+        label=labels[example],
+        support=support[example] & options[labels[example]],
+        size=size,
+        first=first,
+        second=second,
+        clashes=clashes,
+        covers=sorted(covers),
+        delta=simplest(problem.delta, int(size.sum()), int(clashes.sum())),
+    )
+
+
+def add_up(index: Array, weights: Array, length: int) -> Array:
+    """The sum of the integer weights at each index."""
+    totals = np.zeros(length, np.int64)
+    np.add.at(totals, index, weights)
+    return totals
+
+
+def number_rows(*parts: Array) -> Array:
+    """Number, in order, the distinct rows of integer columns and boolean blocks side by side."""
+    number = np.zeros(len(parts[0]), np.int64)
+    for part in parts:
+        for column in np.packbits(part, axis=1).T if part.dtype == bool else [part]:
+            low, high = int(column.min(initial=0)), int(column.max(initial=0))
+            if (int(number.max(initial=0)) + 1) * (high - low + 1) >= 2**62:
+                number = np.unique(number, return_inverse=True)[1]
+            number = number * (high - low + 1) + (column.astype(np.int64) - low)
+    return np.unique(number, return_inverse=True)[1]
+
+
+def _flat(support: Array) -> Array:
+    return support.reshape(len(support), support.shape[1] * support.shape[2])
+
+
+def _marked(problem: Problem, pairs: Iterable[tuple[int, int]]) -> Array:
+    marks = np.zeros((len(problem.classes), len(problem.models)), bool)
+    for model, label in pairs:
+        marks[label, model] = True
+    return marks
+
+
+def _distinct_options(pairs: Array, label: Array, support: Array) -> Array:
+    """Leave out an ε that supports the same groups as a lower one, which would win the tie."""
+    options = np.repeat(pairs[:, :, None], support.shape[2], axis=2)
+    for higher in range(support.shape[2]):
+        for lower in range(higher):
+            differs = np.zeros_like(pairs)
+            groups, models = np.nonzero(support[:, :, higher] != support[:, :, lower])
+            differs[label[groups], models] = True
+            options[:, :, higher] &= differs
+    return options
+
+
+def _conflicting_atoms(
+    problem: Problem, atoms: Array, objects: Array, labels: Array
+) -> tuple[Array, Array]:
+    """Each pair of atoms that conflict, once. The atoms are sorted by object."""
+    ones, others = [], []
+    one = np.arange(len(atoms))
+    for step in count(1):
+        one = one[one + step < len(atoms)]
+        one = one[objects[one] == objects[one + step]]
+        exclusive = problem.exclusive
+        ones.append(one if exclusive is None else one[exclusive[labels[one], labels[one + step]]])
+        others.append(ones[-1] + step)
+        if len(one) == 0:
+            break
+    one, other = np.concatenate(ones), np.concatenate(others)
+    if len(problem.links) == 0:
+        return one, other
+    links = problem.links.astype(np.int64)
+    ends = np.sort(links[:, [1, 3]] * len(problem.classes) + links[:, [0, 2]])
+    ends = np.searchsorted(
+        atoms, ends[np.isin(ends, atoms).all(axis=1) & (ends[:, 0] < ends[:, 1])]
+    )
+    keys = np.union1d(one * len(atoms) + other, ends[:, 0] * len(atoms) + ends[:, 1])
+    return np.divmod(keys, max(len(atoms), 1))

@@ -1,0 +1,80 @@
+"""What the exact engines share: a limit on their effort, and the state of their search."""
+
+import math
+import time
+
+import numpy as np
+
+from abduce.data import Array
+from abduce.engines.groups import Groups
+from abduce.engines.problem import Status
+from abduce.errors import InputError
+
+
+class Limit:
+    """Seconds where the user gave some; otherwise work, which is the same on every machine."""
+
+    def __init__(self, seconds: float | None, work: float) -> None:
+        if seconds is not None and not seconds >= 0:
+            raise InputError(f"the time limit must be zero or more seconds, not {seconds}")
+        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
+        self.work = work if seconds is None else math.inf
+
+    @property
+    def seconds(self) -> float | None:
+        """The time left, if time is limited."""
+        if self._deadline == math.inf:
+            return None
+        return max(self._deadline - time.monotonic(), 0.0)
+
+    @property
+    def reached(self) -> bool:
+        return self.work <= 0 or self.seconds == 0
+
+    def spend(self, work: float) -> None:
+        self.work -= work
+
+
+class Best:
+    """The best valid choice seen so far, and a proven bound on Pred."""
+
+    def __init__(self, groups: Groups) -> None:
+        self.groups = groups
+        self.choice: Array | None = None
+        self.pred = -1
+        self.conflicts = 0
+        self.bound = int(groups.size.sum())
+        """Below zero once it is proven that no choice is valid."""
+        self.offer(np.zeros_like(groups.options))
+
+    def offer(self, choice: Array) -> bool:
+        """Keep the choice if it is valid and comes before the best so far in the tie order."""
+        groups = self.groups
+        pred, conflicts = groups.count(choice)
+        if pred < self.pred or conflicts > groups.allowance(pred) or not groups.permits(choice):
+            return False
+        if self.choice is not None and (-pred, conflicts, *_ties(choice)) >= (
+            -self.pred,
+            self.conflicts,
+            *_ties(self.choice),
+        ):
+            return False
+        self.choice, self.pred, self.conflicts = choice.copy(), pred, conflicts
+        return True
+
+    def tighten(self, bound: int) -> None:
+        """Record that no choice better than the best so far has a Pred above `bound`."""
+        self.bound = max(min(self.bound, bound), self.pred)
+
+    @property
+    def status(self) -> Status:
+        if self.choice is None:
+            return "infeasible" if self.bound < 0 else "unknown"
+        return "optimal" if self.pred == self.bound else "feasible"
+
+
+def _ties(choice: Array) -> tuple[int, bytes, list[int]]:
+    """More accepted pairs, then the pairs first by name, then the lower ε."""
+    by_name = choice.transpose(1, 0, 2)
+    accepted = by_name.any(axis=2)
+    return -int(accepted.sum()), (~accepted).tobytes(), by_name.argmax(axis=2).ravel().tolist()
