@@ -1,43 +1,48 @@
 """Grounding with clingo, with its messages placed at the user's file and line."""
 
 import re
+import subprocess
+import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import clingo
 
 from abduce.errors import InputError
-from abduce.files import read_text, replacing_folder
+from abduce.files import replacing_folder
+from abduce.program.source import Source, screen
 
-
-@dataclass(frozen=True)
-class Source:
-    """The text of one rule or fact file, and the name that messages and exports give it."""
-
-    name: str
-    text: str
-
-    @classmethod
-    def read(cls, path: Path) -> "Source":
-        return cls(str(path), read_text(path))
+__all__ = ["Source", "check", "derive", "export", "ground", "placed", "try_grounding"]
 
 
 def ground(sources: Sequence[Source], options: Sequence[str] = ()) -> clingo.Control:
     """Ground the sources together. A mistake in one raises an InputError at its file and line."""
+    return _load(screen(sources), options, [("base", [])])
+
+
+def check(sources: Sequence[Source]) -> None:
+    """Raise clingo's complaints, such as unsafe variables, without grounding anything."""
+    _load(sources, (), [])
+
+
+def _load(
+    sources: Sequence[Source], options: Sequence[str], parts: list[tuple[str, list]]
+) -> clingo.Control:
     messages: list[str] = []
     control = clingo.Control(
         ["--warn=none", *options], logger=lambda _code, message: messages.append(message)
     )
     try:
         control.add("\n".join(source.text for source in sources))
-        control.ground([("base", [])])
+        control.ground(parts)
     except RuntimeError as error:
-        raise InputError(_placed("".join(messages) or str(error), sources)) from None
+        raise InputError(placed("".join(messages) or str(error), sources)) from None
     return control
 
 
-def _placed(message: str, sources: Sequence[Source]) -> str:
+def placed(message: str, sources: Sequence[Source]) -> str:
+    """clingo's message about the joined sources, with each line number in its own file."""
+
     def place(match: re.Match[str]) -> str:
         line = int(match[1])
         for source in sources:
@@ -47,13 +52,46 @@ def _placed(message: str, sources: Sequence[Source]) -> str:
             line -= length
         return f"{sources[-1].name}: at the end"
 
-    return re.sub(r"<block>:(\d+)", place, message).strip()
+    return re.sub(r"<(?:block|string)>:(\d+)", place, message).strip()
+
+
+def derive(text: str, time_limit: float | None = None) -> str:
+    """The shown atoms of a checked program with one answer set. Raises TimeoutError at the limit.
+
+    clingo cannot be interrupted while it grounds, so with a limit it runs in a child process.
+    """
+    if time_limit is None:
+        control = _load([Source("rules", text)], (), [("base", [])])
+        with control.solve(yield_=True) as models:
+            return str(models.model() or "")
+    lines = _in_child(text, time_limit, "--verbose=0").split("\n")
+    return lines[0]
+
+
+def try_grounding(text: str, time_limit: float) -> None:
+    """Raise TimeoutError unless the program grounds within the limit."""
+    _in_child(text, time_limit, "--mode=gringo", subprocess.DEVNULL)
+
+
+def _in_child(text: str, time_limit: float, option: str, output: int = subprocess.PIPE) -> str:
+    command = [sys.executable, "-P", "-m", "clingo", "--warn=none", option]
+    try:
+        done = subprocess.run(
+            command, input=text.encode(), stdout=output, stderr=subprocess.PIPE, timeout=time_limit
+        )
+    except subprocess.TimeoutExpired:
+        raise TimeoutError from None
+    if done.returncode < 0 or b"ERROR" in done.stderr:
+        raise InputError(
+            f"clingo stopped: {done.stderr.decode(errors='replace') or 'out of memory'}"
+        )
+    return (done.stdout or b"").decode().replace("\r\n", "\n")
 
 
 def export(sources: Iterable[Source], folder: Path) -> None:
     """Write the sources so that `python -m clingo FOLDER/*.lp` runs them."""
     with replacing_folder(folder, "README.txt") as draft:
         (draft / "README.txt").write_text("Run with: python -m clingo *.lp\n")
-        for number, source in enumerate(sources):
+        for number, source in enumerate(screen(sources)):
             name = f"{number:02}_{Path(source.name).stem}.lp"
             (draft / name).write_text(source.text, encoding="utf-8")

@@ -1,0 +1,9 @@
+"""Running fusion's rule files: deduction, then abduction, then the decision.
+
+The meaning is always that of the one whole program, which `Reasoning.sources` gives.
+"""
+
+from abduce.fusion.reasoning.rules import Rules, stock_domain
+from abduce.fusion.reasoning.steps import Deduction, Reasoning, deduce, reason
+
+__all__ = ["Deduction", "Reasoning", "Rules", "deduce", "reason", "stock_domain"]

@@ -1,0 +1,107 @@
+"""Why a program has no answer set: a small set of constraints that cannot hold together."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+import clingo
+
+from abduce.fusion.reasoning.rules import encodings
+from abduce.fusion.reasoning.steps import Deduction
+from abduce.program import provenance
+from abduce.program.driver import Source, ground
+from abduce.program.provenance import Instance
+from abduce.program.syntax import Statement
+
+SHOWN = 5
+"""Instances named for each rule."""
+_ATTEMPTS = 200
+_EFFORT = "--solve-limit=200000"
+
+
+def clash(deduction: Deduction, delta: Fraction) -> str:
+    lines = ["these rules cannot hold together:"]
+    for rule in deduction.program.checks:
+        found, count = provenance.instances(deduction, Instance(rule, {}), limit=SHOWN)
+        if count:
+            lines += _described(deduction, rule, found, count)
+    return "\n".join([*lines, *(_from_search(deduction, delta) if len(lines) == 1 else ())])
+
+
+def _described(
+    deduction: Deduction, rule: Statement, found: Sequence[Instance], count: int
+) -> Iterator[str]:
+    yield f"  {rule}"
+    for instance in found[:SHOWN]:
+        if instance.values:
+            yield f"    with {instance}"
+        for literal in instance.body:
+            settled = literal.atom and literal.atom.predicate not in deduction.program.guessed
+            if literal.binds and settled and literal.atom and _is_ground(literal.atom.arguments):
+                atom = instance.show(literal.text)
+                if (origin := provenance.origin(deduction, atom)) != "measured":
+                    yield f"      {atom} comes from {origin}"
+    if count > SHOWN:
+        yield f"    and {count - SHOWN} more"
+
+
+def _is_ground(arguments: Sequence[str]) -> bool:
+    return all(a[0] == "$" or (a.isidentifier() and a[0].isupper()) for a in arguments)
+
+
+def _from_search(deduction: Deduction, delta: Fraction) -> Iterator[str]:
+    """Let each instance of each constraint be broken, and find few that cannot all be kept."""
+    rules = [rule for rule in deduction.program.abduction if not rule.shape.text.startswith(":~")]
+    variables = [provenance.global_variables(rule.shape.body) for rule in rules]
+    texts = [
+        rule.text.replace("#false", f"__broken({','.join([str(number), *names])})", 1)
+        if rule.shape.is_constraint
+        else rule.text
+        for number, (rule, names) in enumerate(zip(rules, variables, strict=True))
+    ]
+    sources = [Source("abduction", "\n".join(texts)), *deduction.search_facts(delta)]
+    control = ground(sources, [_EFFORT])
+    broken = {
+        -atom.literal: atom.symbol.arguments
+        for width in sorted({len(names) + 1 for names in variables})
+        for atom in control.symbolic_atoms.by_signature("__broken", width)
+        if atom.literal
+    }
+    core = _core(control, list(broken))
+    if not core:  # No constraint is to blame, or the search for one was too long.
+        shipped = {source.name for source in encodings()}
+        own = [rule for rule in deduction.program.searching if rule.source not in shipped]
+        yield from (f"  {rule}" for rule in own or deduction.program.searching)
+        return
+    for literal in core[:_ATTEMPTS]:
+        if literal in core and (smaller := _core(control, [x for x in core if x != literal])):
+            core = smaller
+
+    by_rule = defaultdict(list)
+    for literal in sorted(core, key=broken.__getitem__):
+        number, *values = broken[literal]
+        named = dict(zip(variables[number.number], map(str, values), strict=True))
+        by_rule[rules[number.number]].append((literal, Instance(rules[number.number], named)))
+    for rule, found in by_rule.items():
+        if "budget/2" not in rule.shape.reads:
+            yield from _described(deduction, rule, [instance for _, instance in found], len(found))
+            continue
+        yield f"  {rule.place}: the budget, Con ≤ {float(delta):g} × Pred"
+        yield from _conflicts(control, [x for x in core if x not in dict(found)])
+
+
+def _core(control: clingo.Control, kept: list[int]) -> list[int] | None:
+    with control.solve(kept, yield_=True) as handle:
+        return sorted(set(handle.core()) & set(kept)) if handle.get().unsatisfiable else None
+
+
+def _conflicts(control: clingo.Control, kept: list[int]) -> Iterator[str]:
+    """The conflicts that the other constraints force."""
+    clashes = {a.literal: a.symbol for a in control.symbolic_atoms.by_signature("clash", 2)}
+    with control.solve(kept, yield_=True) as handle:
+        model = handle.model()
+        present = [x for x in clashes if x and model and model.is_true(x)]
+    forced = [x for x in present[:_ATTEMPTS] if _core(control, [*kept, -x]) is not None]
+    for symbol in sorted(clashes[x] for x in forced or present)[:SHOWN]:
+        (a, first), (b, second) = (side.arguments for side in symbol.arguments)
+        yield f"    {a} on object {first} conflicts with {b} on object {second}"

@@ -1,0 +1,23 @@
+"""A task that is stated in rule and fact files alone, with no scene behind it."""
+
+from collections.abc import Iterable
+
+from abduce.fusion.reasoning.rules import Rules, stock_domain
+from abduce.fusion.reasoning.steps import Deduction, deduce
+from abduce.program.source import Source
+from abduce.resources import ENCODINGS
+
+
+def deduce_files(
+    sources: Iterable[Source], time_limit: float | None = None, own_domain: bool = False
+) -> Deduction:
+    """The sources with the shipped Π_helper and Π_dom, unless they have their `own_domain`."""
+    sources = list(sources)
+    texts = {source.text for source in sources}
+    shipped = [
+        Source.read(ENCODINGS / "fusion" / "names.lp"),
+        *(() if own_domain else stock_domain()),
+    ]
+    rules = Rules([*sources, *(source for source in shipped if source.text not in texts)])
+    has_epsilon = "epsilon/1" in rules.facts or "epsilon/1" in rules.deriving
+    return deduce(rules, {}, () if has_epsilon else (0,), time_limit)

@@ -1,0 +1,99 @@
+"""A fusion program, and the part of it that makes up the abduction task."""
+
+import logging
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property
+
+from abduce.program import lint
+from abduce.program.analysis import Program
+from abduce.program.database import Database
+from abduce.program.source import Source
+from abduce.program.syntax import Statement
+from abduce.program.tables import text_of
+from abduce.resources import ENCODINGS, LOGIC
+
+_CANDIDATES = frozenset({"pair/2", "pair_rank/3"})
+_RESULTS = ("label/2", "support/3")
+# Where a rule file may bring in a new name.
+_MODELS = (("predicts/3", 0), ("model/1", 0))
+_CLASSES = (("predicts/3", 1), ("class/1", 0), ("is_a/2", 1))
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def stock_domain() -> tuple[Source, ...]:
+    """Π_helper and Π_dom as shipped."""
+    return tuple(Source.read(LOGIC / "domain" / name) for name in ("helper.lp", "domain.lp"))
+
+
+@cache
+def encodings() -> tuple[Source, ...]:
+    names = ("abduce.lp", "objective.lp", "show.lp")
+    return tuple(Source.read(ENCODINGS / "fusion" / name) for name in names)
+
+
+class Rules(Program):
+    """The given sources, Π_helper and Π_dom among them, with the search encodings."""
+
+    def __init__(self, sources: Iterable[Source]) -> None:
+        sources = list(sources)
+        texts = {source.text for source in sources}  # An export brings its own.
+        super().__init__([*sources, *(s for s in encodings() if s.text not in texts)])
+        lint.refuse_quoted_numbers(self)
+        self._warned = False
+
+    def warnings(
+        self, supplied: Collection[str], models: Collection[str], classes: Collection[str]
+    ) -> list[str]:
+        """Likely slips, given the predicates that Python supplies and the names, as terms."""
+        found = [*lint.unknown_predicates(self, {*supplied, "epsilon/1", "budget/2"}, _RESULTS)]
+        for kind, known, makers in (("model", models, _MODELS), ("class", classes, _CLASSES)):
+            found += lint.unknown_names(self, kind, makers[0], known, makers)
+        return found
+
+    def warn_once(self, atoms: Database) -> None:
+        if not self._warned:
+            self._warned = True
+            names = (map(text_of, atoms.stated(p)[0].tolist()) for p in ("model/1", "class/1"))
+            for warning in self.warnings(atoms.facts, *map(set, names)):
+                log.warning("warning: %s", warning)
+
+    @cached_property
+    def checks(self) -> list[Statement]:
+        """The constraints that hold or fail whatever the hypothesis is."""
+        constraints = (rule for rule in self.searching if rule.shape.is_constraint)
+        return [rule for rule in constraints if not rule.shape.reads & self.guessed]
+
+    @cached_property
+    def chosen(self) -> frozenset[str]:
+        """The predicates that the search settles. The other guessed ones are the decision."""
+        involved = (p for rule in self.searching for p in rule.shape.reads | rule.shape.derives)
+        return self.closure(involved) & self.guessed
+
+    @cached_property
+    def abduction(self) -> list[Statement]:
+        searching = set(self.searching) - set(self.checks)
+        return [r for r in self.rules if r in searching or r.shape.derives & self.chosen]
+
+    @cached_property
+    def departure(self) -> str | None:
+        """The first way in which the task differs from the one that all three engines solve."""
+        own, stock = self._task, _stock()._task
+        if extra := [rule for meaning, rule in own.items() if meaning not in stock]:
+            return f"the rule at {extra[0]}"
+        if missing := [rule for meaning, rule in stock.items() if meaning not in own]:
+            return f"a program without the rule {missing[0].text}"
+        if stated := sorted(self.facts.keys() & (self.chosen | _CANDIDATES)):
+            return f"the facts of {stated[0]}"
+        return None
+
+    @cached_property
+    def _task(self) -> dict[object, Statement]:
+        candidates = [rule for rule in self.rules if rule.shape.derives & _CANDIDATES]
+        return {rule.meaning: rule for rule in (*self.abduction, *candidates)}
+
+
+@cache
+def _stock() -> Rules:
+    return Rules(stock_domain())

@@ -1,0 +1,120 @@
+"""From the atoms that deduction leaves to the engines' arrays, and from their answer back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import lru_cache
+
+import clingo
+import numpy as np
+
+from abduce.data import Array
+from abduce.engines import Problem
+from abduce.engines.checker import trusted
+from abduce.errors import InputError
+from abduce.program.database import Database
+from abduce.program.tables import Table, match, name_of, places, text_of, union
+
+Hypothesis = Mapping[tuple[str, str], int]
+"""The ε of each accepted (model, class) pair."""
+
+
+@dataclass(frozen=True)
+class Task:
+    problem: Problem
+    predicts: Table
+    models: dict[str, int]
+    """The code of each name."""
+    classes: dict[str, int]
+
+    def within(self, delta: Fraction) -> Problem:
+        return replace(self.problem, delta=delta)
+
+    def accept_at(self, accepted: Hypothesis) -> Table:
+        """A pair with no prediction here, as on one shard of a scene, is left out."""
+        rows = [(self.models[m], self.classes[c], e) for (m, c), e in self._known(accepted).items()]
+        return np.array(rows, np.int64).reshape(-1, 3).T
+
+    def assign(self, accepted: Hypothesis) -> Table:
+        """What the stock Π_helper derives."""
+        rows = trusted(self.problem, self._known(accepted))
+        return union([self.predicts[1:].compress(rows, axis=1)])
+
+    def _known(self, accepted: Hypothesis) -> Hypothesis:
+        return {
+            (m, c): e for (m, c), e in accepted.items() if m in self.models and c in self.classes
+        }
+
+
+def task_of(atoms: Database) -> Task:
+    predicts, required = atoms["predicts/3"], atoms["always_accept/2"]
+    models = _names(predicts[0], required[0], atoms["model/1"][0])
+    classes = _names(predicts[1], required[1], atoms["class/1"][0])
+    model_codes, class_codes = (np.array([*n.values()], np.int64) for n in (models, classes))
+    epsilons = sorted(atoms.table("epsilon", int)[0].tolist())
+    if not epsilons:
+        raise InputError("there is no ε to accept a pair at: state one, such as epsilon(0).")
+
+    survives = np.ones((predicts.shape[1], len(epsilons)), bool)
+    survives[match(predicts, atoms["error/3"])[0] >= 0] = False
+    error_at = atoms["error_at/4"]
+    for column, epsilon in enumerate(epsilons):
+        flagged = error_at[:3].compress(error_at[3] == epsilon, axis=1)
+        survives[match(predicts, flagged)[0] >= 0, column] = False
+
+    exclusive = np.zeros((len(classes) + 1,) * 2, bool)  # The last place takes unknown classes.
+    if atoms["exclusive/2"].size:
+        exclusive[tuple(places(side, class_codes) for side in atoms["exclusive/2"])] = True
+    exclusive = (exclusive | exclusive.T)[:-1, :-1]
+    np.fill_diagonal(exclusive, False)
+
+    incompatible, covered = atoms["incompatible/4"], atoms["must_cover/1"][0]
+    objects, first, second, covered = _numbered(predicts[2], *incompatible[1::2], covered)
+    one, other = (places(side, class_codes) for side in incompatible[::2])
+    real = (one >= 0) & (other >= 0) & ((one != other) | (first != second))
+
+    def pairs(table: Table) -> frozenset[tuple[int, int]]:
+        found = zip(places(table[0], model_codes), places(table[1], class_codes), strict=True)
+        return frozenset((int(m), int(c)) for m, c in found if m >= 0 and c >= 0)
+
+    problem = Problem(
+        models=tuple(models),
+        classes=tuple(classes),
+        model=places(predicts[0], model_codes),
+        label=places(predicts[1], class_codes),
+        object=objects,
+        survives=survives,
+        delta=Fraction(0),
+        epsilons=tuple(epsilons),
+        exclusive=None if exclusive.sum() == len(classes) * (len(classes) - 1) else exclusive,
+        links=np.column_stack([one, first, other, second])[real],
+        required=pairs(required),
+        forbidden=pairs(atoms["never_accept/2"]),
+        covered=covered,
+    )
+    return Task(problem, predicts, models, classes)
+
+
+def _names(*columns: Array) -> dict[str, int]:
+    return _in_order(frozenset(union([column[None] for column in columns])[0].tolist()))
+
+
+@lru_cache(maxsize=64)
+def _in_order(codes: frozenset[int]) -> dict[str, int]:
+    names: dict[str, int] = {}
+    for value in sorted(codes, key=lambda value: clingo.parse_term(text_of(value))):
+        if (other := names.setdefault(name_of(value), value)) != value:
+            raise InputError(
+                f"the rules use both {text_of(other)} and {text_of(value)}, which clingo takes "
+                "for different names: write each with quotes"
+            )
+    return names
+
+
+def _numbered(*columns: Array) -> list[Array]:
+    """Objects as the engines number them. Small natural numbers stay as they are."""
+    joined = np.concatenate(columns)
+    if not len(joined) or (joined.min() >= 0 and joined.max() < 4 * len(joined) + 2**16):
+        return list(columns)
+    numbers = np.unique(joined, return_inverse=True)[1]
+    return np.split(numbers, np.cumsum([len(column) for column in columns[:-1]]))

@@ -1,0 +1,187 @@
+"""The atoms of a program's stratified part, derived by clingo when they are first asked for."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+
+from abduce.data import Array
+from abduce.errors import InputError
+from abduce.program import driver, grouping, tables
+from abduce.program.analysis import Program
+from abduce.program.source import Source
+from abduce.program.stages import PARAMETERS, Stage
+from abduce.program.syntax import VARIABLE, Statement
+from abduce.program.tables import Facts, Kind, Table
+
+GROUNDING_LIMIT = 30.0
+"""Seconds for a rule that may ground for ever, when the user gives no time limit."""
+_DEEP = 60
+_MANY_INSTANCES = 3e7
+
+
+class Database:
+    """A program with facts. Predicates that depend on a choice need `given` that choice."""
+
+    def __init__(
+        self, program: Program, facts: Facts, time_limit: float | None = None, grouped: bool = True
+    ) -> None:
+        self.program = program
+        self.facts = facts
+        self.time_limit = time_limit
+        self.grouped = grouped
+        self._known: dict[str, Table] = {}
+        self._inputs: dict[str, Table] = {}
+        self._base: Database | None = None
+
+    def given(self, chosen: Mapping[str, Table]) -> "Database":
+        """The answer set that has these atoms for the predicates that the solver chose."""
+        answer = Database(self.program, self.facts, self.time_limit, self.grouped)
+        answer._known, answer._inputs, answer._base = dict(chosen), self._inputs, self
+        return answer
+
+    def table(self, name: str, *kinds: Kind) -> tuple[Array, ...]:
+        """A predicate's atoms, in no set order: a column for each argument, read as its kind."""
+        predicate = f"{name}/{len(kinds)}"
+        return tables.to_columns(predicate, self[predicate], kinds)
+
+    def __getitem__(self, predicate: str) -> Table:
+        if predicate in self._known:
+            return self._known[predicate]
+        guessed = predicate in self.program.guessed
+        if self._base and not guessed:
+            return self._base[predicate]
+        if guessed and not self._base:
+            raise InputError(f"{predicate} depends on a choice, so it is known only after solving")
+        needs, cycle = self.program.needs(predicate), self.program.cycle(predicate)
+        if len(needs) > _DEEP:  # Work upwards, to keep Python's stack shallow.
+            for other in sorted(needs - cycle, key=lambda p: len(self.program.needs(p))):
+                self[other]
+        derived = {member: self._without_recursion(member) for member in cycle or [predicate]}
+        self._known |= self._with_recursion(derived) if cycle else derived
+        return self._known[predicate]
+
+    def measured(self, predicate: str) -> Table:
+        """The facts that Python supplies."""
+        if predicate not in self._inputs:
+            columns = self.facts.get(predicate)
+            self._inputs[predicate] = (
+                tables.empty(predicate)
+                if columns is None
+                else tables.from_columns(predicate, columns() if callable(columns) else columns)
+            )
+        return self._inputs[predicate]
+
+    def stated(self, predicate: str) -> Table:
+        """The facts from Python and from the rule files."""
+        return self._merged(predicate, [])
+
+    def _merged(self, predicate: str, derived: list[tuple[Table, bool]]) -> Table:
+        parts = [(self.measured(predicate), True), *derived]
+        if predicate in self.program.facts:
+            parts.append((self.program.facts[predicate], True))
+        parts = [part for part in parts if part[0].shape[1]] or parts[:1]
+        if len(parts) == 1 and parts[0][1]:
+            return parts[0][0]
+        return tables.union([table for table, _ in parts])
+
+    def _without_recursion(self, predicate: str) -> Table:
+        return self._merged(predicate, list(map(self.fire, self.program.stages(predicate))))
+
+    def fire(self, stage: Stage) -> tuple[Table, bool]:
+        """What one stage derives, and whether no atom is there twice."""
+        shape = stage.rule.shape
+        assert shape.head
+        predicate = shape.head.predicate
+
+        def facts_of(read: str) -> Table:
+            if read.startswith(PARAMETERS) and stage.parameters is not None:
+                return stage.parameters
+            return self[read]
+
+        required = [
+            literal.atom.predicate for literal in shape.body if literal.binds and literal.atom
+        ]
+        # Measuring is dear, so look first at what is not measured.
+        for read in sorted(required, key=lambda p: callable(self.facts.get(p))):
+            if not facts_of(read).shape[1]:
+                return tables.empty(predicate), True
+        facts = {read: facts_of(read) for read in shape.reads}
+        run = partial(self._run, stage.originals, _instances(stage.rule, facts))
+        if self.grouped and (derived := grouping.derive(stage, facts, run)):
+            return derived
+        shown = run(f"{stage.rule.text}\n#show {predicate}.\n{_written(facts)}")
+        return tables.read_one(predicate, shown), True
+
+    def _with_recursion(self, start: dict[str, Table]) -> dict[str, Table]:
+        rules = [r for p in start for r in self.program.deriving[p] if r.shape.reads & start.keys()]
+        if not any(table.shape[1] for table in start.values()) and all(
+            any(
+                literal.binds and literal.atom and literal.atom.predicate in start
+                for literal in rule.shape.body
+            )
+            for rule in rules
+        ):
+            return start
+        facts = {p: self[p] for rule in rules for p in rule.shape.reads - start.keys()} | start
+        lines = [*(rule.text for rule in rules), *(f"#show {predicate}." for predicate in start)]
+        size = max(_instances(rule, facts) for rule in rules)
+        found = tables.read(self._run(rules, size, "\n".join([*lines, _written(facts)])))
+        return {predicate: found.get(predicate, tables.empty(predicate)) for predicate in start}
+
+    def _run(self, rules: Sequence[Statement], instances: float, text: str) -> str:
+        text = self.program.constants + text
+        suspects = rules if instances > _MANY_INSTANCES else self._endless(rules)
+        try:
+            return driver.derive(text, self._grounding_limit if suspects else None)
+        except TimeoutError:
+            raise self._stopped(suspects) from None
+
+    def try_grounding(self, rules: Sequence[Statement], sources: Sequence[Source]) -> None:
+        """Before a solver gets the sources, make sure that these rules in them ground in time."""
+        facts = {p: self[p] for r in rules for p in r.shape.reads - self.program.guessed}
+        large = [rule for rule in rules if _instances(rule, facts) > _MANY_INSTANCES]
+        if suspects := self._endless(rules) or large:
+            try:
+                driver.try_grounding("\n".join(s.text for s in sources), self._grounding_limit)
+            except TimeoutError:
+                raise self._stopped(suspects) from None
+
+    def _endless(self, rules: Sequence[Statement]) -> list[Statement]:
+        return [rule for rule in rules if rule in self.program.endless]
+
+    @property
+    def _grounding_limit(self) -> float:
+        # A child process needs a moment to start, however short the limit.
+        return GROUNDING_LIMIT if self.time_limit is None else max(self.time_limit, 2.0)
+
+    def _stopped(self, rules: Sequence[Statement]) -> InputError:
+        listed = "".join(f"\n  {rule}" for rule in rules[:5])
+        return InputError(
+            f"grounding was stopped after {self._grounding_limit:g} s. Bound what this rule "
+            f"derives, or raise --time-limit:{listed}"
+        )
+
+    def source(self, name: str, predicates: Iterable[str], derived: bool = False) -> Source:
+        """As a file of facts: what Python supplies for the predicates, or all that holds."""
+        read = self.__getitem__ if derived else self.measured
+        return Source(name, _written({p: read(p) for p in sorted(predicates)}))
+
+
+def _written(facts: Mapping[str, Table]) -> str:
+    return "".join(tables.write(predicate, table) for predicate, table in facts.items())
+
+
+def _instances(rule: Statement, facts: Mapping[str, Table]) -> float:
+    """The size of the cross product of the rule's positive atoms that share no variable."""
+    groups: list[tuple[set[str], int]] = []
+    for literal in rule.shape.body:
+        if literal.binds and literal.atom and literal.atom.predicate in facts:
+            names, size = (
+                set(VARIABLE.findall(literal.text)),
+                facts[literal.atom.predicate].shape[1],
+            )
+            for other in [group for group in groups if group[0] & names]:
+                groups.remove(other)
+                names, size = names | other[0], max(size, other[1])
+            groups.append((names, size))
+    return math.prod(size for _, size in groups) if len(groups) > 1 else 0

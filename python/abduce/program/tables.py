@@ -1,0 +1,210 @@
+"""The atoms of one predicate as columns, and the way between those and clingo's text.
+
+Inside, a `Table` is an int64 array with a row for each argument and a column for each atom. A
+number stands for itself, and any other term for its place in one list of terms, plus `TERMS`.
+"""
+
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import clingo
+import numpy as np
+
+from abduce.data import Array
+from abduce.errors import InputError
+from abduce.program.source import STRING
+from abduce.program.terms import LARGEST, term
+
+Table = Array
+TERMS = 2**32
+
+
+@dataclass(frozen=True)
+class Names:
+    """A column of text: `names[index[row]]`."""
+
+    index: Array
+    names: Sequence[str]
+
+
+Columns = Sequence[Array | Names]
+"""An integer array or `Names` for each argument. No two rows are the same."""
+
+Facts = Mapping[str, Columns | Callable[[], Columns]]
+"""By predicate, such as "score/4". A function is called only if a rule needs its facts."""
+
+Kind = type[int] | type[str] | Sequence[str]
+"""How to read an argument: as a number, as text, or as its place in a list of names."""
+
+_texts: list[str] = []
+_codes: dict[str, int] = {}
+_lock = threading.Lock()
+
+
+def code(text: str) -> int:
+    """The code of a ground term, as clingo prints it."""
+    if (known := _codes.get(text)) is not None:
+        return known
+    if text.lstrip("-").isdigit():
+        return int(text)
+    with _lock:
+        if text not in _codes:
+            _texts.append(text)
+            _codes[text] = TERMS + len(_texts) - 1
+    return _codes[text]
+
+
+def text_of(value: int) -> str:
+    return _texts[value - TERMS] if value >= TERMS else str(value)
+
+
+def name_of(value: int) -> str:
+    """A string without its quotes and escapes; any other term as it is written."""
+    text = text_of(value)
+    return clingo.parse_term(text).string if text[0] == '"' else text
+
+
+def codes_of(names: Sequence[str]) -> Array:
+    return np.array([code(term(name)) for name in names], np.int64)
+
+
+def arity(predicate: str) -> int:
+    return int(predicate.rpartition("/")[2])
+
+
+def empty(predicate: str) -> Table:
+    return np.empty((arity(predicate), 0), np.int64)
+
+
+def from_columns(predicate: str, columns: Columns) -> Table:
+    coded: list[Array] = []
+    for column in columns:
+        if isinstance(column, Names):
+            coded.append(codes_of(column.names)[np.asarray(column.index, np.int64)])
+            continue
+        numbers = np.asarray(column)
+        if numbers.size and numbers.dtype.kind not in "iub":
+            raise TypeError(
+                f"{predicate}: a column of {numbers.dtype} is neither integers nor Names"
+            )
+        if numbers.size and (numbers.max() > LARGEST or numbers.min() < -LARGEST):
+            raise InputError(f"{predicate}: a value does not fit clingo's 32-bit integers")
+        coded.append(numbers)
+    return np.array(coded, np.int64).reshape(arity(predicate), -1)
+
+
+def to_columns(predicate: str, table: Table, kinds: Sequence[Kind]) -> tuple[Array, ...]:
+    columns = []
+    for place, (column, kind) in enumerate(zip(table, kinds, strict=True), 1):
+        if kind is str:
+            values, index = np.unique(column, return_inverse=True)
+            columns.append(np.array([name_of(value) for value in values.tolist()], object)[index])
+            continue
+        if isinstance(kind, type):
+            read, wrong, expected = column, column >= TERMS, "a number"
+        else:
+            read = places(column, codes_of(kind))
+            wrong, expected = read < 0, "one of " + ", ".join(map(term, kind[:20]))
+        if wrong.any():
+            atom = write(predicate, table[:, [wrong.argmax()]]).rstrip(".\n")
+            raise InputError(f"the rules derive {atom}, but argument {place} must be {expected}")
+        columns.append(read)
+    return tuple(columns)
+
+
+def write(predicate: str, table: Table) -> str:
+    """The table as facts, one a line."""
+    name, count = predicate.rpartition("/")[0], table.shape[1]
+    if not len(table) or not count:
+        return f"{name}.\n" * count
+    values: list[object] = [0] * table.size
+    for place, (column, top) in enumerate(zip(table.tolist(), table.max(axis=1), strict=True)):
+        if top >= TERMS:
+            texts = {value: text_of(value) for value in set(column)}
+            column = map(texts.__getitem__, column)
+        values[place :: len(table)] = column
+    return (f"{name}({','.join(['%s'] * len(table))}).\n" * count) % tuple(values)
+
+
+FLAT_TERM = rf"{STRING}|-?[1-9][0-9]{{0,8}}|0|(?!not\b)[a-z][\w']*"
+_FLAT_TERM = re.compile(FLAT_TERM)
+_ATOM = re.compile(
+    rf"(-?[\w']+)(?:\((?:((?:(?:{FLAT_TERM})[, ]*+)+)\)(?![^\s.])|((?:{STRING}|\S)*)\)))?"
+)
+_PUNCTUATION = str.maketrans("(),", "   ")
+
+
+def read(text: str) -> dict[str, Table]:
+    """Tables from the atoms of an answer set as clingo prints it, or from flat facts."""
+    found: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
+    for name, flat, nested in _ATOM.findall(text):
+        if nested:
+            terms = list(map(str, clingo.parse_term(f"f({nested})").arguments))
+        else:
+            terms = _FLAT_TERM.findall(flat)
+        found[name, len(terms)] += terms or [""]
+    tables = {}
+    for (name, width), terms in found.items():
+        codes = {text: code(text) for text in set(terms) if text}
+        values = np.array([*map(codes.__getitem__, terms)] if width else [], np.int64)
+        tables[f"{name}/{width}"] = values.reshape(len(terms) // max(width, 1), width).T.copy()
+    return tables
+
+
+def read_one(predicate: str, text: str) -> Table:
+    """`read` for an answer set that shows one predicate; much faster when it holds only numbers."""
+    numbers = text.replace(predicate.rpartition("/")[0] + "(", " ")
+    if not text or re.search(r"[^-0-9,) ]|\)[^ ]", numbers):
+        return read(text).get(predicate, empty(predicate))
+    values = np.fromstring(numbers.translate(_PUNCTUATION), np.int64, sep=" ")
+    return values.reshape(-1, arity(predicate)).T
+
+
+def match(left: Table, right: Table) -> tuple[Array, Array]:
+    """For each atom of both tables, one atom of `right` that equals it, or -1.
+
+    Equal atoms get the same one, so it also numbers their group.
+    """
+    split, count = left.shape[1], right.shape[1]
+    if not count:
+        return np.full(split, -1), np.empty(0, np.int64)
+    keys, size = _keys(np.concatenate([left, right], axis=1) if split else right)
+    slots = np.zeros(size, np.int32)
+    slots[keys[split:]] = np.arange(1, count + 1, dtype=np.int32)
+    found = np.subtract(slots[keys], 1, dtype=np.int64)
+    return found[:split], found[split:]
+
+
+def _keys(table: Table) -> tuple[Array, int]:
+    """A number for each atom, small enough to index an array, and the size of that array."""
+    count = table.shape[1]
+    keys, size = np.zeros(count, np.int64), 1
+    lows, highs = table.min(axis=1).tolist(), table.max(axis=1).tolist()
+    for column, low, high in zip(table, lows, highs, strict=True):
+        span = high - low + 1
+        if span == 1:
+            continue
+        if size * span >= 2**61:
+            keys, size = np.unique(keys, return_inverse=True)[1], count
+        keys *= span
+        keys += column
+        keys -= low
+        size *= span
+    if size > min(64 * count + 2**16, 2 * count + 2**25):
+        return np.unique(keys, return_inverse=True)[1], count
+    return keys, size
+
+
+def places(column: Array, values: Array) -> Array:
+    """Where each entry of the column is among the values, or -1."""
+    return match(column[None], values[None])[0]
+
+
+def union(tables: Sequence[Table]) -> Table:
+    """Each atom of the tables, once."""
+    table = np.concatenate(tables, axis=1)
+    groups = match(table[:, :0], table)[1]
+    return table.compress(groups == np.arange(len(groups)), axis=1)
