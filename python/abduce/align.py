@@ -10,7 +10,7 @@ from abduce.checks import Checked, joined_boxes, joined_scores
 from abduce.classes import number_classes
 from abduce.data import Array, ClassMap, Detections, Id, ImageInfo, Scene, Targets, Truth
 from abduce.errors import InputError
-from abduce.naming import id_array, listing, number_images
+from abduce.naming import id_array, listing, look_up, number_images
 
 log = logging.getLogger(__name__)
 
@@ -120,18 +120,8 @@ def _described(
     known = truth.images or dict.fromkeys(labelled.images, ImageInfo())
     if not images:
         return known
-    _, (ours, theirs) = number_images([list(known), list(images)], images)
-    added = dict(zip(theirs, images.values(), strict=True))
-    merged = {}
-    for number, (key, info) in zip(ours, known.items(), strict=True):
-        more = added.get(number, info)
-        merged[key] = ImageInfo(
-            info.file_name or more.file_name,
-            info.width or more.width,
-            info.height or more.height,
-            {**info.attributes, **more.attributes},
-        )
-    return merged
+    added = look_up(list(known), images)
+    return {key: own.completed(more) for (key, own), more in zip(known.items(), added, strict=True)}
 
 
 def _spread(places: Sequence[Array], numbers: Sequence[Sequence[int]]) -> Array:

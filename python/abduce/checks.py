@@ -23,6 +23,7 @@ class Checked:
         self.source = rows.source or name
         self.categories = rows.categories or {}
         self._place = getattr(rows, "place", None)
+        self.positional = getattr(rows, "positional", False)
         self.size = len(rows.image)
         self.images, self.image = self._ids(rows.image, "image id")
         self.labels, self.label = self._ids(rows.label, "class")

@@ -34,6 +34,8 @@ def number_classes(
     numbers = []
     for part, own in zip(parts, labels, strict=True):
         found = [-1 if label is None else classes.find(*label) for label in own]
+        if part.positional and not part.categories and classes.find(0) is None:
+            _check_named(part, own, classes)
         if None in found:
             raise _unknown(part, own, found, classes)
         numbers.append([number for number in found if number is not None])
@@ -107,6 +109,18 @@ def _gathered(parts: Sequence[Checked], labels: Sequence[list[Label | None]]) ->
         categories[own_id] = name
         taken.add(as_number(own_id))
     return categories
+
+
+def _check_named(part: Checked, labels: list[Label | None], classes: Catalogue) -> None:
+    """Numbers counted from 0 would land one class off among ids that start at 1."""
+    if (
+        classes.names != tuple(map(str, classes.ids))
+        and labels == [(n, None) for n in part.labels] != []
+    ):
+        raise InputError(
+            f"{part.source}: numbers its classes from 0 and names none, but the known classes have"
+            " no id 0; put the names in classes.txt there, or give them with --classes"
+        )
 
 
 def _unknown(

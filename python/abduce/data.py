@@ -34,6 +34,8 @@ class Detections:
     """The file that messages should name."""
     place: Callable[[int], str] | None = field(default=None, compare=False, repr=False)
     """Where a row was read, for messages, if not at that row of `source`."""
+    positional: bool = False
+    """Labels are places in a list of classes, from 0, as in YOLO text."""
 
     def __len__(self) -> int:
         return len(self.image)
@@ -44,7 +46,16 @@ class ImageInfo:
     file_name: str | None = None
     width: float | None = None
     height: float | None = None
-    attributes: Mapping[str, Id] = field(default_factory=dict)
+    attributes: Mapping[str, Id | float] = field(default_factory=dict)
+
+    def completed(self, other: "ImageInfo") -> "ImageInfo":
+        """With its gaps filled from another account of the same image."""
+        return ImageInfo(
+            self.file_name or other.file_name,
+            self.width or other.width,
+            self.height or other.height,
+            {**self.attributes, **other.attributes},
+        )
 
 
 @dataclass(frozen=True)

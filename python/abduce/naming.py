@@ -1,6 +1,7 @@
 """When two files mean the same image or the same class."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -113,9 +114,17 @@ def number_images(
     return [spelling[key] for key in order], numbers
 
 
+def look_up(ids: Sequence[Id], images: Mapping[Id, ImageInfo]) -> list[ImageInfo]:
+    """What is known of each of these images, which `images` may spell differently."""
+    _, (ours, theirs) = number_images([ids, list(images)], images)
+    known = dict(zip(theirs, images.values(), strict=True))
+    return [known.get(number, ImageInfo()) for number in ours]
+
+
 def fold(name: str) -> str:
     """A name with its case and the separators between its words evened out."""
-    return "_".join(name.casefold().replace("_", " ").replace("-", " ").split())
+    plain = unicodedata.normalize("NFC", name).casefold()
+    return "_".join(plain.replace("_", " ").replace("-", " ").split())
 
 
 class Catalogue:

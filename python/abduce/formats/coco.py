@@ -1,60 +1,174 @@
 """COCO results and dataset files."""
 
+import codecs
+from dataclasses import replace
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from abduce.data import Detections, Id, ImageInfo, Truth
+from abduce import limits
+from abduce.data import Array, Detections, Id, ImageInfo, Truth
 from abduce.errors import InputError
 from abduce.files import read_text, replacing_file
-from abduce.naming import id_array
+from abduce.formats import rows
+from abduce.formats.options import ReadOptions
+from abduce.naming import as_id, id_array
+from abduce.tables import Table
+from abduce.tables.read import from_records, parse_json
+
+_BATCH = 32768
 
 
-class _Result(msgspec.Struct, gc=False):
+class _Result(msgspec.Struct, gc=False, forbid_unknown_fields=True):
     image_id: int | str
     category_id: int | str
     bbox: tuple[float, float, float, float]
     score: float
 
 
-def read_results(path: Path) -> Detections:
+_RESULTS = msgspec.json.Decoder(list[_Result])
+
+
+def read_plain_results(path: Path) -> Detections | None:
+    """The quick way through a results file with just the four usual fields; None for any other."""
+    limits.check_size(path)
+    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     try:
-        rows = msgspec.json.decode(read_text(path), type=list[_Result])
-    except msgspec.DecodeError as error:
-        raise InputError(f"{path}: {error}") from None
-    return Detections(
-        image=id_array([row.image_id for row in rows]),
-        label=id_array([row.category_id for row in rows]),
-        box=np.fromiter((v for row in rows for v in row.bbox), float).reshape(-1, 4),
-        score=np.fromiter(map(attrgetter("score"), rows), float, len(rows)),
+        if len(data) < 256 * _BATCH:
+            parts = [_arrays(_RESULTS.decode(data))]
+        else:  # In batches, since a decoded row takes five times the memory of its numbers.
+            raw = msgspec.json.decode(data, type=list[msgspec.Raw])
+            batches = (b",".join(raw[at : at + _BATCH]) for at in range(0, len(raw) + 1, _BATCH))
+            parts = [_arrays(_RESULTS.decode(b"[%b]" % batch)) for batch in batches]
+    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
+        return None
+    image, label, box, score = map(np.concatenate, zip(*parts, strict=True))
+    return Detections(image, label, box, score, source=str(path))
+
+
+def _arrays(results: list[_Result]) -> tuple[Array, Array, Array, Array]:
+    sides = chain.from_iterable(map(attrgetter("bbox"), results))
+    return (
+        id_array([result.image_id for result in results]),
+        id_array([result.category_id for result in results]),
+        np.fromiter(sides, np.float64, 4 * len(results)).reshape(-1, 4),
+        np.fromiter(map(attrgetter("score"), results), np.float64, len(results)),
+    )
+
+
+def load(path: Path) -> Any:
+    limits.check_size(path)
+    return parse_json(read_text(path), path)
+
+
+def is_dataset(document: Any) -> bool:
+    return isinstance(document, dict) and any(
+        isinstance(document.get(key), list) for key in ("images", "annotations", "categories")
+    )
+
+
+def _section(document: dict[str, Any], key: str, path: Path) -> Table:
+    return from_records(document.get(key) or [], f"{path}, {key}")
+
+
+def _listed(table: Table, keys: list[Id]) -> list[Id]:
+    seen: set[Id] = set()
+    for row, key in enumerate(keys):
+        if key in seen:
+            raise InputError(f"{table.where(row)}: id {key!r} is listed twice")
+        seen.add(key)
+    return keys
+
+
+def categories(document: dict[str, Any], path: Path) -> dict[Id, str]:
+    table = _section(document, "categories", path)
+    if not len(table):
+        return {}
+    keys = _listed(table, table.ids(rows.column(table, ("id",), "id"), required=True).tolist())
+    names = table.texts(rows.column(table, ("name", "id"), "name"))
+    return {key: name or str(key) for key, name in zip(keys, names, strict=True)}
+
+
+def images(document: dict[str, Any], path: Path) -> dict[Id, ImageInfo]:
+    table = _section(document, "images", path)
+    if not len(table):
+        return {}
+    key = rows.column(table, ("id",), "id")
+    _listed(table, table.ids(key, required=True).tolist())
+    return rows.read_images(table, key)
+
+
+def read_scored(
+    document: dict[str, Any], path: Path, options: ReadOptions
+) -> dict[str, Detections]:
+    """The predictions in a dataset file whose annotations have scores."""
+    if "annotations" not in document:
+        raise rows.NoScores(f"{path}: is a dataset file with no predictions")
+    found = rows.read_detections(_section(document, "annotations", path), path.stem, options)
+    names = categories(document, path)
+    return {model: replace(own, categories=names or own.categories) for model, own in found.items()}
+
+
+def read_dataset(document: dict[str, Any], path: Path, options: ReadOptions) -> Truth:
+    table = _section(document, "annotations", path)
+    if len(table):
+        truth = rows.read_truth(table, options)
+    else:
+        nothing = np.empty(0, np.int64)
+        truth = Truth(nothing, nothing, np.empty((0, 4)), options.categories or {}, {})
+    return replace(
+        truth,
+        categories=categories(document, path) or truth.categories,
+        images=images(document, path) or truth.images,
         source=str(path),
     )
 
 
-def read_dataset(path: Path) -> Truth:
-    data = msgspec.json.decode(read_text(path))
-    rows = data["annotations"]
-    images: dict[Id, ImageInfo] = {
-        i["id"]: ImageInfo(i.get("file_name"), i.get("width"), i.get("height"))
-        for i in data["images"]
+def result_columns(found: Detections) -> dict[str, Array]:
+    columns = {"image_id": found.image, "category_id": found.label}
+    return columns if found.box is None else columns | {"bbox": found.box}
+
+
+def write_dataset(path: Path, truth: Truth) -> None:
+    """Classes that have only names are numbered from 1, as COCO's tools need."""
+    names = truth.categories or rows.default_categories(truth.label, None)
+    listed = dict.fromkeys(truth.image.tolist(), ImageInfo()) | dict(truth.images)
+    category = {k: n if k == names[k] else k for n, k in enumerate(names, 1)}
+    if len(set(category.values())) < len(names):
+        category = {key: key for key in names}
+    crowd = np.zeros(len(truth.image), int) if truth.crowd is None else truth.crowd.astype(int)
+    annotations = [
+        {
+            "id": number,
+            "image_id": image,
+            "category_id": category.get(label, label),
+            "iscrowd": flag,
+        }
+        for number, (image, label, flag) in enumerate(
+            zip(truth.image.tolist(), truth.label.tolist(), crowd.tolist(), strict=True), 1
+        )
+    ]
+    if truth.box is not None:
+        for annotation, box in zip(annotations, truth.box.tolist(), strict=True):
+            annotation.update(bbox=box, area=box[2] * box[3])
+    document = {
+        "info": {},
+        "images": [{**info.attributes, "id": key, **_known(info)} for key, info in listed.items()],
+        "categories": [{"id": category[key], "name": name} for key, name in names.items()],
+        "annotations": annotations,
     }
-    return Truth(
-        image=id_array([row["image_id"] for row in rows]),
-        label=id_array([row["category_id"] for row in rows]),
-        box=np.array([row["bbox"] for row in rows], float).reshape(-1, 4),
-        categories={c["id"]: c["name"] for c in data["categories"]},
-        images=images,
-        crowd=np.array([row.get("iscrowd", 0) for row in rows], bool),
-        source=str(path),
-    )
-
-
-def write_results(path: Path, found: Detections) -> None:
-    named = {"image_id": found.image, "category_id": found.label, "bbox": found.box}
-    named |= {"score": found.score, **found.attributes}
-    columns = {name: values.tolist() for name, values in named.items() if values is not None}
-    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     with replacing_file(path) as draft:
-        draft.write_bytes(msgspec.json.encode(rows))
+        draft.write_bytes(msgspec.json.encode(document) + b"\n")
+
+
+def _known(info: ImageInfo) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "file_name": info.file_name,
+        "width": info.width,
+        "height": info.height,
+    }
+    return {key: as_id(value) or value for key, value in fields.items() if value}

@@ -34,11 +34,20 @@ def find_header(sample: Sequence[Row], expected: Expected) -> tuple[int, int]:
     widths = Counter(_width(cells) for _, cells in sample)
     usual = max(widths, key=lambda width: (width > 1, widths[width], width))
 
+    texts = [list(map(cell_text, cells[: limits.COLUMNS])) for _, cells in sample]
+
     def merit(place: int) -> tuple[int, bool, int]:
-        names = [text for text in map(cell_text, sample[place][1][: limits.COLUMNS]) if text]
-        hits = sum(map(expected, set(names)))
-        full = len(set(names)) >= max(usual - 1, min(usual, 2))
-        return hits if hits > 1 else 0, full, -place
+        row = texts[place]
+        names = set(row) - {""}
+        hits = [n for n, name in enumerate(row) if name and expected(name)]
+        full = len(names) >= max(usual - 1, min(usual, 2))
+        # A record may hold such words too, but beside numbers or as other records do.
+        repeated = (
+            other[n] == row[n] for other in texts if other != row for n in hits if n < len(other)
+        )
+        if len(hits) < 2 or any(map(is_number, names)) or any(repeated):
+            return 0, full, -place
+        return len(hits), full, -place
 
     hits, _, place = max(map(merit, range(len(sample))))
     return -place, hits

@@ -1,0 +1,190 @@
+"""YOLO text: a file for each image, a line for each box, in fractions of the image's size."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from abduce.data import Array, Detections, Id, ImageInfo, Truth
+from abduce.errors import InputError
+from abduce.formats import boxes, catalogues, rows
+from abduce.formats.folders import Lines, entries, file_names, write_folder
+from abduce.formats.options import ReadOptions
+from abduce.naming import IMAGE_SUFFIXES, as_number, distinct, id_array, id_order, look_up, stem
+
+CLASS_LISTS = ("classes.txt", "classes.names", "obj.names", "data.yaml", "dataset.yaml")
+_OVERHANG = 2
+
+
+def label_files(files: Sequence[Path]) -> list[Path]:
+    skipped = (*CLASS_LISTS, "readme.txt", "license.txt")
+    return [file for file in files if file.name.lower() not in skipped]
+
+
+def _own_categories(folder: Path, options: ReadOptions) -> Mapping[Id, str] | None:
+    """The list in or above the folder, else the user's, whose nth class is number n."""
+    folder = folder.absolute()
+    places = [
+        folder,
+        folder.parent,
+        *([folder.parent.parent] if "labels" in folder.parts[-2:] else []),
+    ]
+    for file in (place / name for place in places for name in CLASS_LISTS):
+        if file.is_file() and (file.parent == folder or not options.categories):
+            return catalogues.read_categories(file)
+    given = options.categories
+    return given and (
+        given
+        if 0 in given
+        else dict(enumerate(map(given.__getitem__, sorted(given, key=id_order))))
+    )
+
+
+def _pictures(folder: Path) -> Path | None:
+    """Where YOLO's layouts keep the images of these labels."""
+    folder = folder.absolute()
+    above = folder.parent.parent / "images"
+    places = [folder, folder.parent / "images", above / folder.name, above]
+    return next((p for p in places if p.is_dir() and entries(p, *IMAGE_SUFFIXES)), None)
+
+
+def _sizes(ids: Sequence[Id], infos: list[ImageInfo], options: ReadOptions, folder: Path) -> Array:
+    sizes = [(i.width, i.height) if i.width and i.height else options.image_size for i in infos]
+    if None in sizes:
+        raise InputError(
+            f"{folder}: YOLO boxes are fractions of the image, and the size of image"
+            f" {ids[sizes.index(None)]} is not known; give --images or --image-size"
+        )
+    return np.tile(np.array(sizes, np.float64).reshape(-1, 2), 2)
+
+
+def _read(
+    files: Sequence[Path], options: ReadOptions, *, scored: bool
+) -> tuple[Detections, Mapping[Id, ImageInfo]]:
+    folder = files[0].parent
+    lines = Lines(files := label_files(files))
+    count = len(lines.words)
+    label, box, score = np.empty(count, np.int64), np.empty((count, 4)), np.empty(count)
+    for length, chosen in lines.by_length().items():
+        size = length - 1 - scored
+        _check_length(size, scored, options, lines.where(chosen[0]))
+        sides = (
+            ["cx", "cy", "width", "height"]
+            if size == 4
+            else [f"{'xy'[n % 2]}{n // 2 + 1}" for n in range(size)]
+        )
+        table = lines.table(chosen, ["class", *sides, *["score"] * scored])
+        values, classes = boxes.stacked(table, sides), table.numbers("class", required=True)
+        odd = (np.abs(values) > _OVERHANG).any(axis=1) | (classes % 1 != 0) | ~(abs(classes) < 1e9)
+        if odd.any():
+            raise InputError(
+                f"{table.where(int(odd.argmax()))}: YOLO text has a class number and then fractions"
+                " of the image, not pixels (VOC result files are called comp4_det_test_CLASS.txt)"
+            )
+        label[chosen] = classes
+        if size > 4:
+            low, high = (
+                values.reshape(len(values), -1, 2).min(axis=1),
+                values.reshape(len(values), -1, 2).max(axis=1),
+            )
+            values = np.hstack([(low + high) / 2, high - low])
+        box[chosen] = values
+        if scored:
+            score[chosen] = table.numbers("score", required=True)
+
+    used, places = distinct(np.array(lines.file, np.intp))
+    ids: list[Id] = [files[place].stem for place in used]
+    images = options.images
+    infos = look_up(ids, images)
+    if not (scored and (options.image_size or all(i.width for i in infos))) and (
+        pictures := _pictures(folder)
+    ):
+        images = catalogues.read_images(pictures)
+        infos = [
+            old if old.width else new for old, new in zip(infos, look_up(ids, images), strict=True)
+        ]
+    elif not scored:
+        images = {}
+    lines.words = []
+    found = Detections(
+        image=id_array(ids)[places],
+        label=label,
+        box=boxes.from_centres(box * _sizes(ids, infos, options, folder)[places]),
+        score=score if scored else None,
+        categories=_own_categories(folder, options),
+        source=str(folder),
+        place=lines.where,
+        positional=True,
+    )
+    if found.categories and (beyond := ~np.isin(label, list(found.categories))).any():
+        raise InputError(
+            f"{lines.where(int(beyond.argmax()))}: class {label[beyond][0]} is not among the"
+            f" {len(found.categories)} names, which count from 0"
+        )
+    return found, images
+
+
+def _check_length(size: int, scored: bool, options: ReadOptions, where: str) -> None:
+    if size == 4 or (size >= 8 and size % 2 == 0 and options.oriented):
+        return
+    if size >= 8 and size % 2 == 0:
+        raise InputError(f"{where}: this is an oriented box or a polygon; {boxes.NOT_ASKED}")
+    if scored and (size == 3 or (size >= 7 and size % 2)):
+        raise rows.NoScores(f"{where}: the box has no score after it; save with save_conf=True")
+    layout = "class cx cy width height" + " score" * scored
+    raise InputError(f"{where}: has {size + 1 + scored} values, not {5 + scored} ({layout})")
+
+
+def read_predictions(files: Sequence[Path], options: ReadOptions) -> Detections:
+    return _read(files, options, scored=True)[0]
+
+
+def read_truth(files: Sequence[Path], options: ReadOptions) -> Truth:
+    """An image with an empty file, or in the images' folder with no file, has no objects."""
+    found, pictures = _read(files, options, scored=False)
+    ids: list[Id] = [file.stem for file in label_files(files)]
+    images = dict(zip(ids, look_up(ids, options.images), strict=True)) | dict(pictures)
+    if options.image_size:
+        width, height = options.image_size
+        images = {
+            k: i if i.width else replace(i, width=width, height=height) for k, i in images.items()
+        }
+    categories = rows.default_categories(found.label, found.categories)
+    return Truth(found.image, found.label, found.box, categories, images, source=found.source)
+
+
+def write(
+    path: Path, found: Detections, images: Mapping[Id, ImageInfo], options: ReadOptions
+) -> Array:
+    """Write a file for each image, also for the empty ones in `images`; return the rows' order."""
+    assert found.box is not None
+    ids, places = distinct(found.image)
+    infos = look_up(ids, {**options.images, **images})
+    sizes = _sizes(ids, infos, options, path)[places]
+    centred = np.hstack([found.box[:, :2] + found.box[:, 2:] / 2, found.box[:, 2:]]) / sizes
+    categories = rows.default_categories(found.label, found.categories)
+    number = {as_number(key): place for place, key in enumerate(sorted(categories, key=id_order))}
+    names = [categories[key] for key in sorted(categories, key=id_order)]
+    if odd := [name for name in names if not name.strip() or "\n" in name or "\r" in name]:
+        raise InputError(f"{path}: class {odd[0]!r} cannot be a line of classes.txt")
+    empty = sorted(images.keys() - set(ids), key=id_order)
+    stems = [
+        stem(i.file_name or str(k))
+        for k, i in zip(ids + empty, infos + [images[k] for k in empty], strict=True)
+    ]
+    files = file_names([*stems, "classes"], "{}.txt", path)
+    texts: list[list[str]] = [[] for _ in stems]
+    values = centred if found.score is None else np.column_stack([centred, found.score])
+    for place, label, row in zip(
+        places.tolist(), found.label.tolist(), values.tolist(), strict=True
+    ):
+        texts[place].append(" ".join(map(str, (number[as_number(label)], *row))))
+    write_folder(
+        path,
+        {
+            f: "".join(f"{line}\n" for line in t)
+            for f, t in zip(files, [*texts, names], strict=True)
+        },
+    )
+    return np.argsort(np.array(files)[places], kind="stable")
