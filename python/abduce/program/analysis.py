@@ -110,7 +110,10 @@ class Program:
 
     def cycle(self, predicate: str) -> frozenset[str]:
         """The predicates that are recursive together with this one."""
-        return frozenset(other for other in self.needs(predicate) if predicate in self.needs(other))
+        needs = self.needs(predicate)
+        if predicate not in needs:
+            return frozenset()
+        return frozenset(other for other in needs if predicate in self.needs(other))
 
     @cached_property
     def searching(self) -> list[Statement]:
@@ -148,7 +151,7 @@ class Program:
         if ".." in shape.text and ".." in _SHORT_RANGE.sub("", rule.text, count=2):
             return True
         made_up = {v for a in shape.heads for v in VARIABLE.findall(",".join(a.arguments))}
-        made_up -= {a for atom in shape.atoms for a in atom.arguments}
+        made_up -= {v for a in shape.atoms for v in VARIABLE.findall(",".join(a.arguments))}
         if any(shape.reads & self.cycle(predicate) for predicate in shape.derives):
             terms = [a for atom in (*shape.heads, *shape.atoms) for a in atom.arguments]
             return bool(made_up) or any("(" in a and VARIABLE.search(a) for a in terms)

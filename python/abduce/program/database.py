@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from typing import Self
 
 from abduce.data import Array
 from abduce.errors import InputError
 from abduce.program import driver, grouping, tables
 from abduce.program.analysis import Program
+from abduce.program.overflow import refuse_overflow
 from abduce.program.source import Source
 from abduce.program.stages import PARAMETERS, Stage
 from abduce.program.syntax import VARIABLE, Statement
@@ -15,7 +16,10 @@ from abduce.program.tables import Facts, Kind, Table
 
 GROUNDING_LIMIT = 30.0
 """Seconds for a rule that may ground for ever, when the user gives no time limit."""
+SHORTEST_LIMIT = 2.0
+"""A child process needs a moment to start, however short the user's limit."""
 _DEEP = 60
+_FEW_VALUES = 1000
 _MANY_INSTANCES = 3e7
 
 
@@ -35,9 +39,15 @@ class Database:
 
     def given(self, chosen: Mapping[str, Table]) -> "Database":
         """The answer set that has these atoms for the predicates that the solver chose."""
-        answer = Database(self.program, self.facts, self.time_limit, self.grouped)
-        answer._known, answer._inputs, answer._base = dict(chosen), self._inputs, self
+        answer = self.knowing(chosen)
+        answer._base = self
         return answer
+
+    def knowing(self, atoms: Mapping[str, Table]) -> Self:
+        """The same program and facts, with these predicates as another engine derived them."""
+        fresh = type(self)(self.program, self.facts, self.time_limit, self.grouped)
+        fresh._known, fresh._inputs = dict(atoms), self._inputs
+        return fresh
 
     def table(self, name: str, *kinds: Kind) -> tuple[Array, ...]:
         """A predicate's atoms, in no set order: a column for each argument, read as its kind."""
@@ -98,34 +108,37 @@ class Database:
                 return stage.parameters
             return self[read]
 
-        required = [
-            literal.atom.predicate for literal in shape.body if literal.binds and literal.atom
-        ]
         # Measuring is dear, so look first at what is not measured.
-        for read in sorted(required, key=lambda p: callable(self.facts.get(p))):
-            if not facts_of(read).shape[1]:
+        for atom in sorted(shape.required, key=lambda a: callable(self.facts.get(a.predicate))):
+            if not facts_of(atom.predicate).shape[1]:
                 return tables.empty(predicate), True
         facts = {read: facts_of(read) for read in shape.reads}
-        run = partial(self._run, stage.originals, _instances(stage.rule, facts))
-        if self.grouped and (derived := grouping.derive(stage, facts, run)):
-            return derived
-        shown = run(f"{stage.rule.text}\n#show {predicate}.\n{_written(facts)}")
-        return tables.read_one(predicate, shown), True
+        refuse_overflow(stage.rule, facts, self.program.constants)
+
+        def run(text: str, shown: str) -> Table:
+            size = _instances(stage.rule, facts)
+            return tables.read_one(shown, self._run(stage.originals, size, f"{text}#show {shown}."))
+
+        if not (self.grouped and shape.plain_atoms):
+            return run(stage.rule.text + _written(facts), predicate), True
+        if sum(table.size for table in facts.values()) > _FEW_VALUES:
+            return grouping.derive(stage, facts, run)
+        # What follows from a few facts, such as the classes, is often the same for the next scene.
+        inputs = [(table.shape, table.tobytes()) for table in facts.values()]
+        if (last := stage.memory.get("last")) is None or last[0] != inputs:
+            last = stage.memory["last"] = inputs, grouping.derive(stage, facts, run)
+        return last[1]
 
     def _with_recursion(self, start: dict[str, Table]) -> dict[str, Table]:
         rules = [r for p in start for r in self.program.deriving[p] if r.shape.reads & start.keys()]
-        if not any(table.shape[1] for table in start.values()) and all(
-            any(
-                literal.binds and literal.atom and literal.atom.predicate in start
-                for literal in rule.shape.body
-            )
-            for rule in rules
-        ):
+        if not any(table.shape[1] for table in start.values()):
             return start
         facts = {p: self[p] for rule in rules for p in rule.shape.reads - start.keys()} | start
         lines = [*(rule.text for rule in rules), *(f"#show {predicate}." for predicate in start)]
         size = max(_instances(rule, facts) for rule in rules)
         found = tables.read(self._run(rules, size, "\n".join([*lines, _written(facts)])))
+        for rule in rules:
+            refuse_overflow(rule, facts | found, self.program.constants)
         return {predicate: found.get(predicate, tables.empty(predicate)) for predicate in start}
 
     def _run(self, rules: Sequence[Statement], instances: float, text: str) -> str:
@@ -139,6 +152,8 @@ class Database:
     def try_grounding(self, rules: Sequence[Statement], sources: Sequence[Source]) -> None:
         """Before a solver gets the sources, make sure that these rules in them ground in time."""
         facts = {p: self[p] for r in rules for p in r.shape.reads - self.program.guessed}
+        for rule in rules:
+            refuse_overflow(rule, facts, self.program.constants)
         large = [rule for rule in rules if _instances(rule, facts) > _MANY_INSTANCES]
         if suspects := self._endless(rules) or large:
             try:
@@ -151,8 +166,7 @@ class Database:
 
     @property
     def _grounding_limit(self) -> float:
-        # A child process needs a moment to start, however short the limit.
-        return GROUNDING_LIMIT if self.time_limit is None else max(self.time_limit, 2.0)
+        return GROUNDING_LIMIT if self.time_limit is None else max(self.time_limit, SHORTEST_LIMIT)
 
     def _stopped(self, rules: Sequence[Statement]) -> InputError:
         listed = "".join(f"\n  {rule}" for rule in rules[:5])

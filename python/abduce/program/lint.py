@@ -67,7 +67,7 @@ def unknown_predicates(
     """Predicates that nothing defines, and unread ones that look like a slip for another."""
     defined = {*program.deriving, *program.facts, *supplied, *program.declared}
     for rule in {rule.shape: rule for rule in reversed(program.rules)}.values():
-        required = {x.atom.predicate for x in rule.shape.body if x.binds and x.atom}
+        required = {atom.predicate for atom in rule.shape.required}
         for predicate in sorted(rule.shape.reads - defined):
             effect = "this rule can never fire" if predicate in required else "it is never true"
             hint = _hint(predicate, defined)

@@ -31,6 +31,11 @@ class Atom:
     def predicate(self) -> str:
         return f"{self.name}/{len(self.arguments)}"
 
+    @property
+    def is_plain(self) -> bool:
+        names = [a for a in self.arguments if a != "_" and not CONSTANT.fullmatch(a)]
+        return len(set(names)) == len(names) and all(map(VARIABLE.fullmatch, names))
+
 
 @dataclass(frozen=True)
 class Literal:
@@ -72,6 +77,21 @@ class Shape:
     def atoms(self) -> tuple[Atom, ...]:
         """Every atom that it reads."""
         return tuple(inner.atom for literal in self.body for inner in literal.walk() if inner.atom)
+
+    @cached_property
+    def computes(self) -> bool:
+        return bool(re.search(r"#sum|[\w)|][-+*]", self.text))
+
+    @cached_property
+    def required(self) -> tuple[Atom, ...]:
+        """The atoms that must be true for it to fire."""
+        return tuple(literal.atom for literal in self.body if literal.binds and literal.atom)
+
+    @cached_property
+    def plain_atoms(self) -> tuple[tuple[int, Atom], ...]:
+        """By place in the body, the required atoms of only constants and different variables."""
+        positive = ((n, x.atom) for n, x in enumerate(self.body) if x.binds and x.atom)
+        return tuple((number, atom) for number, atom in positive if atom.is_plain)
 
     @cached_property
     def heads(self) -> tuple[Atom, ...]:
@@ -209,20 +229,20 @@ def shape_of(text: str) -> Shape:
     # A choice, a disjunction or a constraint: its conditions are read like a body.
     chosen, conditions = [], []
     inside = head[head.index("{") + 1 : head.rindex("}")].strip() if "{" in head else head
-    for element in _split(inside, "; "):
+    for element in split(inside, "; "):
         subject, *rests = element.split(": ")[bool(re.search(r"#\w+\+? \{", head)) :]
         literal = _literal(subject)
         if literal.atom and literal.binds:
             chosen.append(literal.atom)
         else:
             conditions.append(literal)
-        conditions += map(_literal, _split("".join(rests), ", "))
+        conditions += map(_literal, split("".join(rests), ", "))
     inner = (Literal("", elements=(tuple(conditions),)),)
     return Shape(text, None, body + inner, tuple(chosen))
 
 
 def _body(text: str) -> tuple[Literal, ...]:
-    return tuple(map(_literal, _split(text, "; ")))
+    return tuple(map(_literal, split(text, "; ")))
 
 
 _RELATION = re.compile(r" (<=|>=|!=|<|>|=) ")
@@ -243,17 +263,17 @@ def _literal(text: str, may_bind: bool = True) -> Literal:
 
 def _conditional(text: str) -> tuple[Literal, ...]:
     subject, _, condition = text.partition(": ")
-    return _literal(subject, may_bind=False), *map(_literal, _split(condition, ", "))
+    return _literal(subject, may_bind=False), *map(_literal, split(condition, ", "))
 
 
 def _aggregate(text: str) -> Literal:
     start, end = text.index("{"), text.rindex("}")
     terms, elements = [text[:start], text[end + 1 :]], []
-    for element in _split(text[start + 1 : end].strip(), "; "):
+    for element in split(text[start + 1 : end].strip(), "; "):
         counted, _, condition = element.partition(": ")
         terms.append(counted)
         if re.search(r"#\w+\+? $", terms[0]):
-            elements.append(tuple(map(_literal, _split(condition, ", "))))
+            elements.append(tuple(map(_literal, split(condition, ", "))))
         else:  # This kind counts the atoms themselves.
             elements.append(_conditional(element))
     return Literal(text, elements=tuple(elements), terms=tuple(terms))
@@ -261,13 +281,13 @@ def _aggregate(text: str) -> Literal:
 
 def _atom(text: str) -> Atom | None:
     match = re.fullmatch(r"(-?_*[a-z][\w']*)(?:\((\S*)\))?", text)
-    return match and Atom(match[1], tuple(_split(match[2] or "", ",")))
+    return match and Atom(match[1], tuple(split(match[2] or "", ",")))
 
 
-def _split(text: str, separator: str) -> Sequence[str]:
+def split(text: str, separator: str) -> Sequence[str]:
     """Split outside brackets."""
     parts, depth, start = [], 0, 0
-    for mark in re.finditer(rf"[(){{}}]|{separator}", text):
+    for mark in re.finditer(rf"[(){{}}]|{re.escape(separator)}", text):
         if mark[0] != separator:
             depth += 1 if mark[0] in "({" else -1
             if depth > MAX_NESTING:

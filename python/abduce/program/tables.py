@@ -104,7 +104,7 @@ def to_columns(predicate: str, table: Table, kinds: Sequence[Kind]) -> tuple[Arr
             columns.append(np.array([name_of(value) for value in values.tolist()], object)[index])
             continue
         if isinstance(kind, type):
-            read, wrong, expected = column, column >= TERMS, "a number"
+            read, wrong, expected = column.copy(), column >= TERMS, "a number"
         else:
             read = places(column, codes_of(kind))
             wrong, expected = read < 0, "one of " + ", ".join(map(term, kind[:20]))
@@ -129,22 +129,28 @@ def write(predicate: str, table: Table) -> str:
     return (f"{name}({','.join(['%s'] * len(table))}).\n" * count) % tuple(values)
 
 
-FLAT_TERM = rf"{STRING}|-?[1-9][0-9]{{0,8}}|0|(?!not\b)[a-z][\w']*"
+FLAT_TERM = rf"{STRING}|-?[1-9][0-9]*+|0|(?!not\b)[a-z][\w']*+"
 _FLAT_TERM = re.compile(FLAT_TERM)
-_ATOM = re.compile(
-    rf"(-?[\w']+)(?:\((?:((?:(?:{FLAT_TERM})[, ]*+)+)\)(?![^\s.])|((?:{STRING}|\S)*)\)))?"
-)
+_ATOM = re.compile(rf"(-?[\w']+)(?:\(((?:(?:{FLAT_TERM})[, ]*+)+)\))?(?:[,.\s]+|$)|(.)")
 _PUNCTUATION = str.maketrans("(),", "   ")
+
+
+def _atoms(text: str) -> list[tuple[str, list[str]]]:
+    found = _ATOM.findall(text)
+    if not any(other for _, _, other in found):
+        return [(name, _FLAT_TERM.findall(terms)) for name, terms, _ in found]
+    # Some term is nested or unusual, so clingo reads them.
+    joined = re.sub(rf"({STRING})|\.? |\.$", lambda match: match[1] or ",", text).rstrip(",")
+    return [
+        ("-" * atom.negative + atom.name, list(map(str, atom.arguments)))
+        for atom in clingo.parse_term(f"f({joined})").arguments
+    ]
 
 
 def read(text: str) -> dict[str, Table]:
     """Tables from the atoms of an answer set as clingo prints it, or from flat facts."""
     found: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
-    for name, flat, nested in _ATOM.findall(text):
-        if nested:
-            terms = list(map(str, clingo.parse_term(f"f({nested})").arguments))
-        else:
-            terms = _FLAT_TERM.findall(flat)
+    for name, terms in _atoms(text):
         found[name, len(terms)] += terms or [""]
     tables = {}
     for (name, width), terms in found.items():
@@ -157,7 +163,11 @@ def read(text: str) -> dict[str, Table]:
 def read_one(predicate: str, text: str) -> Table:
     """`read` for an answer set that shows one predicate; much faster when it holds only numbers."""
     numbers = text.replace(predicate.rpartition("/")[0] + "(", " ")
-    if not text or re.search(r"[^-0-9,) ]|\)[^ ]", numbers):
+    if (
+        not text
+        or re.search(r"[^-0-9,) ]", numbers)
+        or numbers.count(")") != numbers.count("), ") + 1
+    ):
         return read(text).get(predicate, empty(predicate))
     values = np.fromstring(numbers.translate(_PUNCTUATION), np.int64, sep=" ")
     return values.reshape(-1, arity(predicate)).T
