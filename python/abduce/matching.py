@@ -27,6 +27,11 @@ def area(box: Array) -> Array:
     return box[:, 2] * box[:, 3]
 
 
+def in_fractions(box: Array | None) -> bool:
+    """Whether the boxes are measured in fractions of the image, not in pixels."""
+    return box is not None and len(box) > 0 and bool(box.max() <= 2)
+
+
 def iou(first: Array, second: Array) -> Array:
     """Intersection over union, row by row."""
     common = intersection(first, second)
@@ -136,25 +141,22 @@ def match(
     return matched, ignored & (matched < 0)
 
 
-def leaders(rank: Array, first: Array, second: Array) -> Array:
-    """Greedy suppression: a row leads unless it is paired with a leader of lower rank."""
-    swap = rank[first] > rank[second]
-    upper, lower = np.where(swap, second, first), np.where(swap, first, second)
-    leads = np.ones(len(rank), bool)
+def leaders(priority: Array, first: Array, second: Array) -> Array:
+    """Greedy suppression: a row leads unless it is paired with a leader of higher priority.
+
+    Of two equals, the earlier row has it.
+    """
+    gap = priority[second] - priority[first]
+    upper = np.where((gap > 0) | ((gap == 0) & (second < first)), second, first)
+    lower = first + second - upper
+    leads = np.ones(len(priority), bool)
     while len(upper):
-        waiting = np.zeros(len(rank), bool)
+        waiting = np.zeros(len(priority), bool)
         waiting[lower] = True
         leads[lower[~waiting[upper]]] = False
-        unsettled = leads[upper] & leads[lower]
+        unsettled = np.flatnonzero(leads[upper] & leads[lower])
         upper, lower = upper[unsettled], lower[unsettled]
     return leads
-
-
-def ranks(priority: Array) -> Array:
-    """Each row's place in falling order of priority; earlier rows win ties."""
-    rank = np.empty(len(priority), np.intp)
-    rank[np.argsort(-priority, kind="stable")] = np.arange(len(priority))
-    return rank
 
 
 def gather(leads: Array, first: Array, second: Array, closeness: Array) -> Array:
@@ -163,9 +165,11 @@ def gather(leads: Array, first: Array, second: Array, closeness: Array) -> Array
     first, second = first[mixed], second[mixed]
     head = np.where(leads[first], first, second)
     member = first + second - head
-    best = best_of(member, -closeness[mixed])
-    leader = np.arange(len(leads))
-    leader[member[best]] = head[best]
+    closest = np.zeros(len(leads))
+    np.maximum.at(closest, member, closeness[mixed])
+    best = closeness[mixed] == closest[member]
+    leader = np.where(leads, np.arange(len(leads)), len(leads))
+    np.minimum.at(leader, member[best], head[best])
     return leader
 
 
@@ -177,5 +181,8 @@ def group(image: Array, box: Array | None, priority: Array, least: float = MATCH
     if box is None:
         return np.unique(image, return_inverse=True)[1]
     first, second, ratio = overlaps(image, box, least)
-    leads = leaders(ranks(priority), first, second)
-    return (np.cumsum(leads) - 1)[gather(leads, first, second, ratio)]
+    leads = leaders(priority, first, second)
+    heads = np.flatnonzero(leads)
+    number = np.empty(len(image), np.intp)
+    number[heads[np.argsort(image[heads], kind="stable")]] = np.arange(len(heads))
+    return number[gather(leads, first, second, ratio)]

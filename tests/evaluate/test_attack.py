@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from abduce.errors import InputError
-from abduce.evaluate.attack import flip_labels
+from abduce.attack import flip_labels
 from evaluate.scenes import one_image
 
 OBJECTS = [("abc"[n % 3], 20 * n) for n in range(300)]

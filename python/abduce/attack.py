@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from abduce.data import Array, Scene
 from abduce.errors import InputError
-from abduce.evaluate.protocol import targets_of
 from abduce.matching import best_of, target_overlaps
+from abduce.scenes import targets_of
 
 
 def flip_labels(

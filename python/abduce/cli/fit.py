@@ -1,0 +1,45 @@
+"""`abduce fit`: from labelled detections to a model folder."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from abduce.cli import inputs
+
+log = logging.getLogger(__name__)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "labelled",
+        nargs="+",
+        type=Path,
+        metavar="LABELLED",
+        help="a folder with truth.json and predictions/, or a classifier table with its truth",
+    )
+    add("-o", "--output", type=Path, required=True, metavar="MODEL", help="the folder to write")
+    inputs.configure(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from abduce.files import check_replaceable
+    from abduce.formats import read_labelled
+    from abduce.fusion.store import MANIFEST
+
+    check_replaceable(args.output, MANIFEST)
+    options = inputs.read_options(args)
+    folders = {path.resolve(): path for path in args.labelled}.values()
+    labelled = [read_labelled(path, options) for path in folders]
+
+    from abduce.fusion.learn.fit import fit
+
+    fuser = fit(labelled, class_map=options.class_map, images=options.images)
+    fuser.save(args.output)
+    log.info(
+        "fitted %d models and %d classes, %s; the rules to read and edit are in %s",
+        len(fuser.models),
+        len(fuser.learned.classes),
+        "with their joint behaviour" if fuser.learned.joint else "each on its own",
+        args.output / "rules",
+    )

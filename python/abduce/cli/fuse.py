@@ -1,0 +1,45 @@
+"""`abduce fuse`: from several models' predictions to one set of detections."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from abduce.cli import fusing
+from abduce.cli.options import share
+
+log = logging.getLogger(__name__)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add("-o", "--output", type=Path, required=True, metavar="FILE", help="COCO results or a table")
+    add("--format", help="for example yolo or voc; by default the suffix of FILE says")
+    add(
+        "--min-score",
+        type=share,
+        metavar="S",
+        help="write all candidates from this score up; 0 adds the rejected ones, for ranking",
+    )
+    add("--export", type=Path, metavar="DIR", help="write the run for `python -m clingo DIR/*.lp`")
+    add("--trace", type=Path, metavar="FILE", help="a table of what became of each detection")
+    fusing.configure(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from abduce.formats import output_format, write_detections
+    from abduce.fusion.summary import summary
+
+    output_format(args.output, args.format)
+    fuser, scene, options = fusing.read_scene(args)
+    fused = fusing.solve(fuser.prepare(scene, method=args.method, rules=args.rules), args)
+    found = fused.detections if args.min_score is None else fused.candidates(float(args.min_score))
+    lines = summary(fused)
+    if args.export:
+        fused.export(args.export)
+    if args.trace:
+        from abduce.fusion.trace import trace
+        from abduce.tables import write_table
+
+        write_table(args.trace, trace(fused))
+    write_detections(args.output, found, args.format, options)
+    log.info("%s", "\n".join([*lines, f"wrote {len(found):,} rows to {args.output}"]))

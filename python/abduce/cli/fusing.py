@@ -1,0 +1,87 @@
+"""The arguments of every command that fuses a scene, and the run that they describe."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from abduce.cli import inputs
+from abduce.cli.options import seconds, share
+
+if TYPE_CHECKING:
+    from abduce.data import Scene
+    from abduce.formats import ReadOptions
+    from abduce.fusion.fused import Fused
+    from abduce.fusion.fuser import Fuser
+    from abduce.fusion.run import Run
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", nargs="?", metavar="MODEL", help="from `abduce fit`; with none, see --no-fit")
+    add("predictions", nargs="+", metavar="PREDICTIONS", help="a folder, or a file for each model")
+    add(
+        "--no-fit",
+        action="store_true",
+        help="there is no MODEL: judge the models by their agreement (implied by a lone argument)",
+    )
+    add("--method", choices=("default", "paper"), default="default")
+    add("--solver", choices=("asp", "ip", "hs"), default="asp", help="default: asp")
+    add(
+        "--epsilon",
+        type=lambda text: [share(part) for part in text.split(",")],
+        metavar="E",
+        help="the recall that error rules may cost; with a list (0.05,0.2) each pair gets one",
+    )
+    add("--delta", type=share, metavar="D", help="conflicts allowed for each assignment")
+    add("--no-tie-break", action="store_true", help="let an object keep conflicting labels")
+    add(
+        "--rules",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE.lp",
+        help="further rules; may be repeated",
+    )
+    add("--time-limit", type=seconds, metavar="SECONDS", help="then take the best answer so far")
+    inputs.configure(parser)
+
+
+def read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOptions"]:
+    from abduce.formats import read_predictions
+    from abduce.fusion.fuser import Fuser
+
+    if args.no_fit or args.model is None:
+        from abduce.align import align
+        from abduce.errors import InputError
+        from abduce.fusion.store import is_model
+        from abduce.fusion.unlabelled import from_scene
+
+        paths = [path for path in (args.model, *args.predictions) if path is not None]
+        if is_model(Path(paths[0])):
+            raise InputError(f"{paths[0]}: is a model; give PREDICTIONS after it, and no --no-fit")
+        options = inputs.read_options(args)
+        scene = align(
+            read_predictions(paths, options),
+            categories=options.categories,
+            class_map=options.class_map,
+            images=options.images,
+        )
+        return from_scene(scene), scene, options
+    fuser = Fuser.load(args.model)
+    options = inputs.read_options(args, fuser.models)
+    predictions = read_predictions(args.predictions, options)
+    return (
+        fuser,
+        fuser.align(predictions, class_map=options.class_map, images=options.images),
+        options,
+    )
+
+
+def solve(run: "Run", args: argparse.Namespace) -> "Fused":
+    return run.fuse(
+        solver=args.solver,
+        epsilon=args.epsilon,
+        delta=args.delta,
+        tie_break=not args.no_tie_break,
+        time_limit=args.time_limit,
+    )

@@ -1,0 +1,1 @@
+"""Fusion: learn rules from labelled detections, and fuse a novel scene by them."""

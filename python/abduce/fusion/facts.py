@@ -1,0 +1,86 @@
+"""The facts that rules can read. Each is made only if some rule asks for it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from abduce.data import Array, Scene
+from abduce.fusion.measure.error_scores import error_scores
+from abduce.fusion.measure.evidence import Evidence, Recipe, bar, outvoted
+from abduce.fusion.measure.numbers import thousandths
+from abduce.fusion.shards import Measures
+from abduce.matching import best_of
+from abduce.program.tables import Columns, Facts, Names, match
+from abduce.scenes import subset
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Each (model, class, object) that is reported, and then each that a correction would make."""
+
+    key: Array
+    """3 × predictions: model, class and object."""
+    reported: Array
+    """For the reported ones, the model's surest row."""
+    row: Array
+    """For all, the row whose measures stand for it."""
+
+
+def predictions_of(scene: Scene, evidence: Evidence) -> Predictions:
+    speakers = np.flatnonzero(evidence.speaks)
+    likely = np.array([scene.model, evidence.label, evidence.object])
+    if np.array_equal(evidence.label, scene.label):
+        return Predictions(likely.take(speakers, axis=1), speakers, speakers)
+    said = np.array([scene.model, scene.label, evidence.object])
+    reported = best_of(match(said[:, :0], said)[1], -scene.score)
+    speaker = speakers[match(likely[:, reported], likely[:, speakers])[0]]
+    made = np.unique(speaker[match(likely[:, reported], said[:, reported])[0] < 0])
+    key = np.hstack([said[:, reported], likely[:, made]])
+    return Predictions(key, reported, np.append(speaker, made))
+
+
+def scene_facts(recipe: Recipe, scene: Scene, measures: Measures, found: Predictions) -> Facts:
+    evidence, rows, reported = measures.evidence, found.row, found.reported
+
+    def keys(which: Array | slice = slice(None)) -> Columns:
+        model, label, number = found.key[:, which]
+        return Names(model, scene.models), Names(label, scene.classes), number
+
+    def error_score() -> Columns:
+        order = np.argsort(rows, kind="stable")
+        values = np.empty(len(rows))
+        values[order] = error_scores(
+            recipe.learned, subset(scene, rows[order]), found.key[1, order]
+        )
+        return *keys(), thousandths(values)
+
+    def looks_like() -> Columns:
+        chance = thousandths(evidence.changed[reported])
+        some = np.flatnonzero(chance)
+        return *keys(some), Names(evidence.likely[reported[some]], scene.classes), chance[some]
+
+    def forged() -> Columns:
+        some = np.flatnonzero(evidence.forged[reported])
+        return *keys(some), Names(evidence.label[reported[some]], scene.classes)
+
+    def outvoted_pair() -> Columns:
+        share = thousandths(outvoted(measures.disagreement)) * ("abduction" not in recipe.without)
+        model, label = np.nonzero(share)
+        return Names(model, scene.models), Names(label, scene.classes), share[model, label]
+
+    nothing = bar(recipe.learned, measures.chances) if recipe.method == "default" else 0
+    return {
+        "model/1": (Names(np.arange(len(scene.models)), scene.models),),
+        "class/1": (Names(np.arange(len(scene.classes)), scene.classes),),
+        "object/1": lambda: (np.arange(evidence.object.max(initial=-1) + 1),),
+        "nothing/1": (np.array([nothing]),),
+        "detects/3": keys(slice(len(reported))),
+        "score/4": lambda: (*keys(), thousandths(scene.score[rows])),
+        "error_score/4": error_score,
+        "doubt/4": lambda: (*keys(), thousandths(1 - evidence.probability[rows])),
+        "reliability/4": lambda: (*keys(), thousandths(evidence.share[rows])),
+        "evidence/4": lambda: (*keys(), evidence.weight[rows]),
+        "looks_like/5": looks_like,
+        "forged/4": forged,
+        "outvoted_pair/3": outvoted_pair,
+    }

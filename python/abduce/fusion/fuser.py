@@ -1,0 +1,162 @@
+"""A fitted ensemble: what was learned, and the rule files that use it."""
+
+import logging
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+from abduce.align import align
+from abduce.data import Array, ClassMap, Detections, Id, ImageInfo, Scene, Truth
+from abduce.engines.problem import Solver
+from abduce.errors import InputError
+from abduce.formats import from_supervision, is_supervision, to_supervision
+from abduce.fusion import store
+from abduce.fusion.fused import Fused
+from abduce.fusion.learned import Learned
+from abduce.fusion.measure.evidence import STEPS, Method, Recipe
+from abduce.fusion.reasoning import Rules
+from abduce.fusion.rule_files import RuleFiles, for_method
+from abduce.fusion.run import Run, Share
+from abduce.fusion.shards import measure
+from abduce.matching import in_fractions
+from abduce.naming import listing
+from abduce.program.source import Source
+
+log = logging.getLogger(__name__)
+
+RuleFile = Path | str | Source
+
+
+class Fuser:
+    def __init__(self, learned: Learned, files: RuleFiles) -> None:
+        self.learned = learned
+        self.files = files
+        self._parsed: dict[tuple[Source, ...], Rules] = {}
+        self._told: set[str] = set()
+
+    @classmethod
+    def load(cls, folder: Path | str) -> "Fuser":
+        """Open a model folder, with its rule files as they are now."""
+        return cls(*store.load(Path(folder)))
+
+    def save(self, folder: Path | str) -> None:
+        store.save(Path(folder), self.learned, self.files)
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(member.name for member in self.learned.members)
+
+    def fuse(
+        self,
+        predictions: Mapping[str, Detections],
+        *,
+        method: Method = "default",
+        solver: Solver = "asp",
+        epsilon: Share | Sequence[Share] | None = None,
+        delta: Share | None = None,
+        tie_break: bool = True,
+        rules: Iterable[RuleFile] = (),
+        time_limit: float | None = None,
+        class_map: ClassMap | None = None,
+        images: Mapping[Id, ImageInfo] | None = None,
+    ) -> Fused:
+        """Fuse each model's predictions for a scene. ε and δ are chosen unless given."""
+        scene = self.align(predictions, class_map=class_map, images=images)
+        return self.prepare(scene, method=method, rules=rules).fuse(
+            solver=solver, epsilon=epsilon, delta=delta, tie_break=tie_break, time_limit=time_limit
+        )
+
+    def fuse_frame(self, frame: Mapping[str, Any], **options: Any) -> Any:
+        """Fuse one image's predictions. `supervision.Detections` in gives the same type out."""
+        fused = self.fuse(frame, **options).detections
+        return to_supervision(fused) if any(map(is_supervision, frame.values())) else fused
+
+    def align(
+        self,
+        predictions: Mapping[str, Detections],
+        *,
+        truth: Truth | None = None,
+        class_map: ClassMap | None = None,
+        images: Mapping[Id, ImageInfo] | None = None,
+    ) -> Scene:
+        """Check predictions against what was fitted, and number them as it does."""
+        learned, models, own = self.learned, self.models, {}
+        predictions = {
+            name: from_supervision(found) if is_supervision(found) else found
+            for name, found in predictions.items()
+        }
+        for name, found in predictions.items():
+            if name not in models:
+                raise InputError(
+                    f"{found.source or name}: no model called {name} was fitted "
+                    f"(the fitted ones are {listing(models)})"
+                )
+            numbering = None if found.categories else dict(learned.member(name).categories)
+            own[name] = replace(found, categories=numbering) if numbering else found
+        if missing := [name for name in models if name not in predictions]:
+            self._tell(f"no predictions from {listing(missing)}: taken as not run, not as silent")
+        if class_map is None:
+            class_map = {model: {} for model, _, _ in learned.class_map}
+            for model, old, new in learned.class_map:
+                class_map[model] = {**class_map[model], old: new}
+        categories = dict(zip(learned.category_ids, learned.classes, strict=True))
+        scene = align(own, categories=categories, truth=truth, class_map=class_map, images=images)
+        if len(scene) and learned.boxes != (scene.box is not None):
+            fitted, given = ("boxes", "none") if learned.boxes else ("no boxes", "boxes")
+            raise InputError(
+                f"the model was fitted with {fitted}, but the predictions have {given}"
+            )
+        if scene.box is not None and len(scene) and learned.fractions != in_fractions(scene.box):
+            units = ("pixels", "fractions of the image")
+            raise InputError(
+                f"{next(iter(predictions.values())).source or 'the predictions'}: the boxes are in "
+                f"{units[not learned.fractions]}, but the model was fitted on "
+                f"{units[learned.fractions]}"
+            )
+        for name, found in predictions.items():
+            self._check_embeddings(name, found, scene)
+        return scene
+
+    def _check_embeddings(self, name: str, found: Detections, scene: Scene) -> None:
+        if (pools := self.learned.member(name).pools) is None or not len(found):
+            return
+        if name not in scene.embeddings:
+            self._tell(f"{name} has no embeddings here, so tampering with it cannot be corrected")
+        elif (width := scene.embeddings[name].shape[1]) != pools.shape[1]:
+            raise InputError(
+                f"{found.source or name}: its embeddings are {width} wide, "
+                f"but {name} was fitted with a width of {pools.shape[1]}"
+            )
+
+    def _tell(self, message: str) -> None:
+        """Once, and not for every frame."""
+        if message not in self._told:
+            self._told.add(message)
+            log.warning("%s", message)
+
+    def rules(self, method: Method = "default", extra: Iterable[RuleFile] = ()) -> Rules:
+        """The method's rule files and the user's, parsed."""
+        if method not in get_args(Method):
+            raise InputError(f"there is no method {method!r}: choose default or paper")
+        extra = [extra] if isinstance(extra, RuleFile) else extra
+        added = [file if isinstance(file, Source) else Source.read(Path(file)) for file in extra]
+        sources = (*for_method(self.files, method), *added)
+        if sources not in self._parsed:
+            self._parsed[sources] = Rules(sources)
+        return self._parsed[sources]
+
+    def prepare(
+        self,
+        scene: Scene,
+        *,
+        method: Method = "default",
+        rules: Iterable[RuleFile] = (),
+        without: Collection[str] = (),
+        objects: Array | None = None,
+    ) -> Run:
+        """Measure an aligned scene. `objects`, a number for each row, replaces our grouping."""
+        if unknown := set(without) - set(STEPS):
+            raise InputError(f"there is no step {min(unknown)!r}: the steps are {', '.join(STEPS)}")
+        parsed, recipe = self.rules(method, rules), Recipe(self.learned, method, frozenset(without))
+        return Run(recipe, scene, measure(recipe, scene, objects), parsed)

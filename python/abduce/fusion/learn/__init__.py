@@ -1,0 +1,1 @@
+"""Learning from labelled detections. Only this package needs scikit-learn."""

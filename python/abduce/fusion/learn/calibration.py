@@ -1,0 +1,46 @@
+"""What a model's score is worth, and how many ghosts it usually sees."""
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
+from abduce.data import Array
+from abduce.fusion.measure.numbers import total
+from abduce.fusion.measure.reliability import score_features
+
+_CLASS_SCALE = 0.5
+"""Below 1, this draws the offsets of rare classes towards the common one."""
+
+
+def one_hot(places: Array, amounts: Array, size: int) -> sparse.csr_matrix:
+    """A row for each column of `places`, holding `amounts` there."""
+    rows = np.tile(np.arange(places.shape[1]), len(places))
+    return sparse.csr_matrix((amounts.ravel(), (rows, places.ravel())), (places.shape[1], size))
+
+
+def learn_calibration(score: Array, label: Array, right: Array, classes: int) -> Array:
+    """A few made-up rows that take the score at its word decide where real ones are lacking."""
+    stated = np.tile([0.1, 0.5, 0.9], 2)
+    outcome = np.repeat([True, False], 3)
+    offsets = one_hot(label[None], np.full(len(label), _CLASS_SCALE), classes)
+    offsets.resize(len(label) + len(stated), classes)
+    line = LogisticRegression(max_iter=300).fit(
+        sparse.hstack([score_features(np.append(score, stated)).T, offsets], "csr"),
+        np.append(right, outcome),
+        np.append(np.ones(len(score)), 2 * np.where(outcome, stated, 1 - stated)),
+    )
+    weights = line.coef_[0]
+    # A higher score must never be worth less.
+    slopes = np.diff(np.maximum(np.cumsum(weights[:3]), 0.01), prepend=0)
+    if not np.allclose(slopes, weights[:3]) and len(score):
+        line.intercept_ += (weights[:3] - slopes) @ score_features(score).mean(axis=1)
+    return np.append(slopes, line.intercept_ + _CLASS_SCALE * weights[3:])
+
+
+def learn_ghosts(image: Array, label: Array, probability: Array, shape: tuple[int, int]) -> Array:
+    """For each class, the line that gives an image's ghosts from its true detections."""
+    cell, size = image * shape[1] + label, shape[0] * shape[1]
+    true, ghosts = (total(cell, p, size).reshape(shape) for p in (probability, 1 - probability))
+    covariance = ((true - true.mean(axis=0)) * ghosts).mean(axis=0)
+    each = np.maximum(covariance / (true.var(axis=0) + 1e-3), 0)
+    return np.array([np.maximum(ghosts.mean(axis=0) - each * true.mean(axis=0), 0), each])

@@ -1,0 +1,173 @@
+"""How votes and their surroundings add up to the chance that a candidate is right."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neural_network import MLPClassifier
+
+from abduce.attack import flip_labels
+from abduce.data import Array, Scene
+from abduce.fusion.learn.calibration import one_hot
+from abduce.fusion.learned import Joint, Learned, Network
+from abduce.fusion.measure import boxes, context
+from abduce.fusion.measure import evidence as passes
+from abduce.fusion.measure.context import Features
+from abduce.fusion.measure.evidence import Assembly, Recipe
+from abduce.matching import best_of, match, target_overlaps
+from abduce.scenes import targets_of
+
+_FEWEST_HITS = 100
+_FEWEST_JOINT_HITS = 400
+_NETWORKS = 4
+_UNITS = 24
+_BATCH = 256
+_STEPS = 2000
+_MOST_CELLS = 1 << 25
+"""Past this size, indicators are passed to scikit-learn as a sparse matrix."""
+_ATTACK_RATES = (0.3, 0.9)
+
+
+@dataclass(frozen=True)
+class Examples:
+    features: Features
+    right: Array
+    image: Array
+
+    def where(self, keep: Array) -> "Examples":
+        f = self.features
+        part = Features(f.measures[:, keep], f.indicators[:, keep], f.amounts[:, keep], f.places)
+        return Examples(part, self.right[keep], self.image[keep])
+
+    def loss(self, network: Network) -> float:
+        odds = context.log_odds(network, self.features)
+        return float(np.logaddexp(0, np.where(self.right, -odds, odds)).mean())
+
+
+def assembled(learned: Learned, scene: Scene) -> Assembly:
+    recipe = Recipe(learned)
+    inspection = passes.inspect(recipe, scene)
+    return passes.assemble(recipe, scene, inspection, inspection.tally)
+
+
+def learn_context(learned: Learned, scenes: Sequence[Scene]) -> Network | None:
+    """One linear rule for all models, from what each sees alone on its own labelled images."""
+    examples = _stacked([_general(scene, assembled(learned, scene)) for scene in scenes])
+    if min(examples.right.sum(), (~examples.right).sum()) < _FEWEST_HITS:
+        return None
+    line = LogisticRegression(max_iter=300).fit(_matrix(examples.features), examples.right)
+    return Network(_limits(examples.features), np.append(line.coef_, line.intercept_)[:, None])
+
+
+def learn_joint(learned: Learned, scene: Scene, assembly: Assembly) -> Joint | None:
+    """None unless it does better than the per-model rule on images that it has not seen."""
+    correction = _box_correction(scene, assembly)
+    examples = _joint(scene, assembly, correction)
+    if learned.context is None or examples.right.sum() < _FEWEST_JOINT_HITS:
+        return None
+    general = _general(scene, assembly)
+    trial = _network(examples.where(examples.image % 4 > 0), 1)
+    held_out = examples.where(examples.image % 4 == 0)
+    if not held_out.loss(trial) < general.where(general.image % 4 == 0).loss(learned.context):
+        return None
+    attacked = None
+    if scene.box is not None and len(scene.classes) > 1:
+        victims, parts = max(len(scene.models) // 2, 1), []
+        for seed, rate in enumerate(_ATTACK_RATES):
+            # Without embeddings, as an attack that can be corrected needs no such rule.
+            flipped = flip_labels(scene, rate, models=victims, seed=seed)
+            flipped = replace(flipped, embeddings={})
+            parts.append(_joint(flipped, assembled(learned, flipped), correction))
+        attacked = _network(_stacked(parts), _NETWORKS // 2)
+    return Joint(_network(examples, _NETWORKS), attacked, correction)
+
+
+def _labelled(scene: Scene, assembly: Assembly, features: Features, box: Array | None) -> Examples:
+    found = assembly.candidates
+    matched, ignored = match(found.image, found.label, box, found.vote, targets_of(scene))
+    return Examples(features, matched >= 0, found.image).where(~ignored)
+
+
+def _general(scene: Scene, assembly: Assembly) -> Examples:
+    found = assembly.candidates
+    features = context.describe(found, found.vote, len(scene.classes))
+    return _labelled(scene, assembly, features, found.box)
+
+
+def _joint(scene: Scene, assembly: Assembly, correction: Array | None) -> Examples:
+    found = assembly.candidates
+    features, box = context.describe_jointly(scene, found, assembly.evidence.probability), found.box
+    if box is not None and correction is not None:
+        box = boxes.corrected(box, _edge_features(scene, assembly), correction)
+    return _labelled(scene, assembly, features, box)
+
+
+def _edge_features(scene: Scene, assembly: Assembly) -> Array:
+    found, evidence = assembly.candidates, assembly.evidence
+    assert scene.box is not None and found.box is not None
+    weight = boxes.pull(evidence.probability * evidence.share)
+    shape = len(scene.models), len(scene.classes)
+    return boxes.edge_features(
+        found.box, found.label, scene.box, found.of_row, scene.model, weight, shape
+    )
+
+
+def _box_correction(scene: Scene, assembly: Assembly) -> Array | None:
+    found, targets = assembly.candidates, targets_of(scene)
+    if found.box is None or targets.box is None:
+        return None
+    own, target, _ = target_overlaps(found.image, found.box, targets, 0.4)
+    same = (found.label[own] == targets.label[target]) & ~targets.crowd[target]
+    best = np.flatnonzero(same)[best_of(target[same], -found.vote[own[same]])]
+    if len(best) < _FEWEST_JOINT_HITS:
+        return None
+    features = _edge_features(scene, assembly)[own[best]]
+    moves = np.clip(boxes.edge_offsets(targets.box[target[best]], found.box[own[best]]), -0.3, 0.3)
+    line = Ridge(1.0, fit_intercept=False)
+    return np.array([line.fit(features[:, edge], moves[:, edge]).coef_ for edge in range(4)])
+
+
+def _stacked(parts: Sequence[Examples]) -> Examples:
+    columns = zip(
+        *((p.features.measures, p.features.indicators, p.features.amounts) for p in parts),
+        strict=True,
+    )
+    measures, indicators, amounts = map(np.hstack, columns)
+    return Examples(
+        Features(measures, indicators, amounts, parts[0].features.places),
+        np.concatenate([part.right for part in parts]),
+        np.concatenate([part.image for part in parts]),
+    )
+
+
+def _matrix(features: Features) -> Array | sparse.csr_matrix:
+    indicators = one_hot(features.indicators, features.amounts, features.places)
+    if indicators.shape[0] * features.places > _MOST_CELLS:
+        return sparse.hstack([features.measures.T, indicators], "csr", np.float32)
+    return np.hstack([features.measures.T, indicators.toarray()], dtype=np.float32)
+
+
+def _limits(features: Features) -> Array:
+    return np.quantile(features.measures, [0.001, 0.999], axis=1)
+
+
+def _network(examples: Examples, count: int) -> Network:
+    """The mean of several small networks, which is one network with all their units."""
+    matrix, size = _matrix(examples.features), len(examples.right)
+    networks = [
+        MLPClassifier(
+            (_UNITS,),
+            alpha=min(2000 / size, 1.0),
+            batch_size=min(_BATCH, size),
+            learning_rate_init=0.004,
+            max_iter=max(_STEPS * _BATCH // size, 8),
+            random_state=seed,
+        ).fit(matrix, examples.right)
+        for seed in range(count)
+    ]
+    weights = np.hstack([np.vstack([n.coefs_[0], n.intercepts_[0]]) for n in networks])
+    output = np.concatenate([n.coefs_[1][:, 0] for n in networks])
+    output = np.append(output, sum(n.intercepts_[1] for n in networks)) / count
+    return Network(_limits(examples.features), weights.astype(float), output.astype(float))

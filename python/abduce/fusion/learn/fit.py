@@ -1,0 +1,186 @@
+"""From labelled detections to a Fuser."""
+
+import logging
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.parallel import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from abduce.align import align
+from abduce.data import ClassMap, Id, ImageInfo, Labelled, Scene
+from abduce.errors import InputError
+from abduce.fusion.fuser import Fuser
+from abduce.fusion.learn import combination
+from abduce.fusion.learn.edr import FEWEST, Threshold
+from abduce.fusion.learn.member import Lesson, learn_member
+from abduce.fusion.learned import EPSILONS, Learned
+from abduce.fusion.measure.evidence import dispute
+from abduce.fusion.rule_files import render_rules
+from abduce.matching import in_fractions
+from abduce.naming import listing
+from abduce.program.terms import SCALE
+from abduce.progress import progress
+from abduce.scenes import joined, targets_of, with_models
+
+log = logging.getLogger(__name__)
+
+_PARALLEL_ROWS = 20_000
+"""With fewer detections than this, starting processes costs more than it saves."""
+
+
+def fit(
+    labelled: Labelled | Sequence[Labelled],
+    *,
+    class_map: ClassMap | None = None,
+    images: Mapping[Id, ImageInfo] | None = None,
+) -> Fuser:
+    sets = [labelled] if isinstance(labelled, Labelled) else list(labelled)
+    if not sets:
+        raise InputError("there is nothing to fit: give at least one labelled set")
+    sets.sort(key=lambda part: (sorted(part.predictions), part.truth.source))
+    catalogue = _catalogue(sets, class_map)
+    scenes = [_aligned(part, catalogue, class_map, images) for part in sets]
+    names = sorted({name for scene in scenes for name in scene.models})
+    alone = [_own_scene(name, scenes) for name in names]
+
+    # One thread for linear algebra gives the same model on any number of cores.
+    with warnings.catch_warnings(), threadpool_limits(1):
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        jobs = -1 if sum(map(len, alone)) > _PARALLEL_ROWS else 1
+        found = Parallel(jobs, return_as="generator")(map(delayed(_lesson), alone))
+        lessons = list(progress(found, "learning each model's errors", len(alone)))
+        learned = _learned(lessons, scenes[0], sets, class_map)
+        learned = replace(learned, context=combination.learn_context(learned, alone))
+        if len(names) > 1 and (shared := [s for s in scenes if len(s.models) == len(names)]):
+            scene = joined(shared)
+            assembly = combination.assembled(learned, scene)
+            learned = replace(learned, joint=combination.learn_joint(learned, scene, assembly))
+            if assembly.tally[2].sum() >= 5 * FEWEST:
+                learned = replace(learned, usual_dispute=dispute(assembly.tally))
+    _report_fallbacks(lessons)
+    return Fuser(learned, render_rules(learned, [lesson.rules for lesson in lessons]))
+
+
+def _lesson(scene: Scene) -> Lesson:
+    with threadpool_limits(1):
+        return learn_member(scene)
+
+
+def _catalogue(sets: Sequence[Labelled], class_map: ClassMap | None) -> dict[Id, str]:
+    """Every class by name, under the first id that a truth gives it and no other class has."""
+    catalogue: dict[Id, str] = {}
+    for part in sets:
+        own = part.truth.categories
+        if not own:
+            scene = align(part.predictions, truth=part.truth, class_map=class_map)
+            own = dict(zip(scene.category_ids, scene.classes, strict=True))
+        for key, name in own.items():
+            if name not in catalogue.values():
+                spare = 1 + max((k for k in (*catalogue, *own) if isinstance(k, int)), default=0)
+                catalogue[spare if key in catalogue else key] = name
+    if not catalogue:
+        raise InputError(f"{sets[0].truth.source or 'the truth'}: has no classes")
+    return catalogue
+
+
+def _numbering(part: Labelled, catalogue: Mapping[Id, str]) -> Mapping[Id, str]:
+    """The set's own class ids, if they mean something else in the catalogue."""
+    return {} if part.truth.categories.items() <= catalogue.items() else part.truth.categories
+
+
+def _aligned(
+    part: Labelled,
+    catalogue: Mapping[Id, str],
+    class_map: ClassMap | None,
+    images: Mapping[Id, ImageInfo] | None,
+) -> Scene:
+    own = _numbering(part, catalogue) or None
+    predictions = {
+        name: replace(found, categories=found.categories or own)
+        for name, found in part.predictions.items()
+    }
+    scene = align(
+        predictions, categories=catalogue, truth=part.truth, class_map=class_map, images=images
+    )
+    if targets_of(scene).crowd.all():
+        raise InputError(f"{part.truth.source or 'the truth'}: has no objects to learn from")
+    return scene
+
+
+def _own_scene(name: str, scenes: Sequence[Scene]) -> Scene:
+    if len({scene.box is None for scene in scenes}) > 1:
+        raise InputError("some labelled sets have boxes and some have none: fit them apart")
+    own = [with_models(scene, [name]) for scene in scenes if name in scene.models]
+    widths = {s.embeddings[name].shape[1] if name in s.embeddings else 0 for s in own if len(s)}
+    if len(widths) > 1:
+        found = " and ".join(map(str, sorted(widths)))
+        raise InputError(f"{name}: its embeddings are {found} wide in different labelled sets")
+    kept = {name} if any(widths) else set()
+    return joined(
+        [replace(s, embeddings={n: s.embeddings[n] for n in kept & {*s.embeddings}}) for s in own]
+    )
+
+
+def _learned(
+    lessons: Sequence[Lesson], scene: Scene, sets: Sequence[Labelled], class_map: ClassMap | None
+) -> Learned:
+    catalogue = dict(zip(scene.category_ids, scene.classes, strict=True))
+    numbering = {name: _numbering(part, catalogue) for part in sets for name in part.predictions}
+    objects = sum(lesson.objects for lesson in lessons)
+
+    def f1(measure: str, epsilon: int) -> float:
+        pairs = [pair for lesson in lessons for pair in lesson.rules[measure]]
+        wrong, right = _flagged(lessons, measure, epsilon)
+        hits = sum(pair.right for pair in pairs) - right
+        return 2 * hits / (hits + sum(pair.wrong for pair in pairs) - wrong + objects)
+
+    def harmless(epsilon: int) -> bool:
+        wrong, right = _flagged(lessons, "doubt", epsilon)
+        return right * 24 <= wrong
+
+    boxes = scene.box is not None
+    return Learned(
+        classes=scene.classes,
+        category_ids=scene.category_ids,
+        boxes=boxes,
+        members=tuple(
+            replace(lesson.member, categories=tuple(numbering[lesson.member.name].items()))
+            for lesson in lessons
+        ),
+        fractions=in_fractions(targets_of(scene).box),
+        usual_f1=max(f1("doubt", epsilon) for epsilon in EPSILONS),
+        # Every item of a classifier needs a label, so none of its votes can be spared.
+        epsilon=max(filter(harmless, EPSILONS[:3])) if boxes else 0,
+        paper_epsilon=max(EPSILONS, key=lambda epsilon: f1("error_score", epsilon)),
+        paper_delta=min(
+            round(SCALE * sum(lesson.mislabelled / lesson.objects for lesson in lessons)), SCALE
+        ),
+        class_map=tuple(
+            (model, old, new)
+            for model, own in (class_map or {}).items()
+            for old, new in own.items()
+        ),
+    )
+
+
+def _flagged(lessons: Sequence[Lesson], measure: str, epsilon: int) -> tuple[int, int]:
+    """The wrong and the right training predictions that the rules flag at this ε."""
+    pairs = (pair for lesson in lessons for pair in lesson.rules[measure])
+    rules: list[Threshold] = [r for pair in pairs for r in pair.rules if r.epsilon == epsilon]
+    return sum(rule.wrong for rule in rules), sum(rule.right for rule in rules)
+
+
+def _report_fallbacks(lessons: Sequence[Lesson]) -> None:
+    for lesson in lessons:
+        pairs = lesson.rules["error_score"]
+        if bare := [p.label for p in pairs if p.right + p.wrong < FEWEST or not p.right * p.wrong]:
+            log.info(
+                "%s: no error rule for %s (under %d training detections, no errors or no hits), "
+                "so those predictions are never flagged",
+                lesson.member.name,
+                listing(bare),
+                FEWEST,
+            )

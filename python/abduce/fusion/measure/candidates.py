@@ -1,0 +1,108 @@
+"""Grouping boxes with no truth: first into candidates of one label, then into objects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from abduce.data import Array, Scene
+from abduce.fusion.measure.boxes import mean_boxes, pull
+from abduce.fusion.measure.numbers import total
+from abduce.fusion.measure.reliability import Reliability
+from abduce.matching import gather, leaders, overlaps, spans, starts
+
+SAME_LABEL_IOU = 0.42
+"""Boxes with one label that overlap this much show one thing."""
+SAME_OBJECT_IOU = 0.65
+"""Different labels need more: a rider overlaps the horse."""
+_RIVAL_IOU = 0.5
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """One label for one object, a row each, by image, label and falling vote."""
+
+    of_row: Array
+    """For each row of the scene, its candidate."""
+    speakers: Array
+    """The surest row of each model in each candidate, by candidate and model."""
+    image: Array
+    label: Array
+    box: Array | None
+    vote: Array
+    """The mean of the models' probabilities, by their shares. Silence counts as 0."""
+    object: Array
+    rivals: tuple[Array, Array, Array]
+    """Each ordered pair of overlapping candidates with different labels, and their IoU."""
+
+    def __len__(self) -> int:
+        return len(self.image)
+
+
+def find_candidates(
+    scene: Scene, label: Array, reliability: Reliability, objects: Array | None = None
+) -> Candidates:
+    """`objects`, a number for each row, replaces our own grouping."""
+    classes, weight = len(scene.classes), reliability.probability * reliability.share
+    if objects is None and scene.box is not None:
+        key = _leader_of(scene, scene.box, label, weight * len(scene.models))
+    else:
+        objects = scene.image if objects is None else objects
+        key = objects * classes + label
+
+    # Rows come by model and falling score, so the first of each model in a group speaks for it.
+    order = np.argsort(key, kind="stable")
+    firsts = starts(key[order])
+    group = np.empty(len(scene), np.intp)
+    group[order] = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(scene)))
+    speakers = order[starts((group * len(scene.models) + scene.model)[order])]
+    vote = total(group[speakers], weight[speakers], len(firsts))
+
+    sample = order[firsts]
+    place = np.argsort(-vote, kind="stable")
+    place = place[np.argsort((scene.image * classes + label)[sample[place]], kind="stable")]
+    renumbered = np.empty_like(place)
+    renumbered[place] = np.arange(len(place))
+    group, sample, vote = renumbered[group], sample[place], vote[place]
+    speakers = speakers[np.argsort(group[speakers], kind="stable")]
+    image, label = scene.image[sample], label[sample]
+    box = None if scene.box is None else mean_boxes(scene.box, group, pull(weight), len(vote))
+
+    if objects is None:
+        assert box is not None
+        first, second, ratio = overlaps(image, box, _RIVAL_IOU)
+        differ = label[first] != label[second]
+        first, second, ratio = first[differ], second[differ], ratio[differ]
+        owner = _objects(label, vote, first, second, ratio, classes)
+    else:
+        owner = np.unique(objects[sample], return_inverse=True)[1]
+        together = np.argsort(owner, kind="stable")
+        ends = np.searchsorted(owner[together], owner[together], side="right")
+        first, second = (together[side] for side in spans(np.arange(1, len(ends) + 1), ends))
+        ratio = np.ones(len(first))
+    rivals = (np.append(first, second), np.append(second, first), np.append(ratio, ratio))
+    return Candidates(group, speakers, image, label, box, vote, owner, rivals)
+
+
+def _leader_of(scene: Scene, box: Array, label: Array, weight: Array) -> Array:
+    """Boxes that other models confirm lead, and the rest join the leader that they overlap most."""
+    first, second, ratio = overlaps(scene.image * len(scene.classes) + label, box, SAME_LABEL_IOU)
+    closeness = ratio * ratio * ratio * (scene.model[first] != scene.model[second])
+    confirmed = total(first, weight[second] * closeness, len(scene))
+    confirmed += total(second, weight[first] * closeness, len(scene))
+    leads = leaders(weight + confirmed * np.sqrt(weight), first, second)
+    return gather(leads, first, second, ratio)
+
+
+def _objects(
+    label: Array, vote: Array, first: Array, second: Array, ratio: Array, classes: int
+) -> Array:
+    close = ratio >= SAME_OBJECT_IOU
+    first, second, ratio = first[close], second[close], ratio[close]
+    leads = leaders(vote, first, second)
+    leader = gather(leads, first, second, ratio)
+    # An object holds one candidate of each label; a weaker second one stands alone.
+    followers = np.flatnonzero(~leads)
+    claims = leader[followers] * classes + label[followers]
+    extra = np.delete(followers, np.unique(claims, return_index=True)[1])
+    leads[extra], leader[extra] = True, extra
+    return (np.cumsum(leads) - 1)[leader]

@@ -1,0 +1,126 @@
+"""What a detection's own embedding says about its label, its score and its strangeness."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from abduce.data import Array, Scene
+from abduce.fusion.learned import Learned, Signature
+from abduce.fusion.measure.numbers import logit, sigmoid, total
+from abduce.matching import MATCH_IOU, best_of, overlaps
+from abduce.scenes import by_model
+
+DISPUTED = 2.0
+"""The log-odds for another class at which a label counts as contradicted."""
+_RARE_TAMPERING = 1e-3
+_BLOCK = 1 << 12
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """A value for each row. Rows with no embedding raise no suspicion."""
+
+    likely: Array
+    """The label that the embedding points to."""
+    lead: Array
+    """Its log-odds against the reported label."""
+    mismatch: Array
+    """Whether the score is not the one that the embedding gives."""
+    strangeness: Array
+    """The distance from that label's pool, in standard deviations of the training data."""
+    tally: Array
+    """2 × models: contradicted labels, and all labels."""
+
+
+def inspect(learned: Learned, scene: Scene) -> Inspection:
+    count = len(scene)
+    likely, mismatch = scene.label.copy(), np.zeros(count, bool)
+    lead, strangeness = np.zeros(count), np.zeros(count)
+    known = np.zeros(count, bool)
+    for name, span in by_model(scene):
+        signature = learned.member(name).signature
+        if signature is None or name not in scene.embeddings:
+            continue
+        known[span] = signature.known[scene.label[span]]
+        for start in range(span.start, span.stop, _BLOCK):
+            rows = slice(start, min(start + _BLOCK, span.stop))
+            vectors = scene.embeddings[name].take(scene.row[rows], axis=0).astype(float)
+            likely[rows], lead[rows] = read_label(signature, vectors, scene.label[rows])
+            gap = np.abs(
+                _head(signature.score_head, vectors, likely[rows]) - logit(scene.score[rows])
+            )
+            # Near 0 and 1, rounding alone moves the logit far.
+            slack = 1e-3 / (scene.score[rows] * (1 - scene.score[rows]) + 1e-9)
+            mismatch[rows] = gap > signature.tolerance[likely[rows]] + slack
+            mean, spread = signature.usual_distance
+            distance = log_distance(signature.centres, signature.whitening, vectors, likely[rows])
+            strangeness[rows] = (distance - mean) / spread
+    counted = (known & (lead > DISPUTED), known)
+    tally = np.array([np.bincount(scene.model[rows], None, len(scene.models)) for rows in counted])
+    return Inspection(likely, lead, mismatch, strangeness, tally)
+
+
+def _head(weights: Array, vectors: Array, label: Array) -> Array:
+    return (vectors @ weights[:-1])[np.arange(len(label)), label] + weights[-1, label]
+
+
+def read_label(signature: Signature, vectors: Array, reported: Array) -> tuple[Array, Array]:
+    """The likeliest known label of each embedding, and its log-odds against the reported one."""
+    if not signature.known.any():
+        return reported, np.zeros(len(reported))
+    odds = vectors @ signature.label_head[:-1]
+    odds += np.where(signature.known, signature.label_head[-1], -np.inf)
+    likely, rows = odds.argmax(axis=1), np.arange(len(reported))
+    lead = odds[rows, likely] - odds[rows, reported]
+    # The embedding says nothing about a class that training hardly saw, but its rarity does.
+    return likely, np.where(signature.known[reported], lead, -np.log(signature.frequency[reported]))
+
+
+def log_distance(centres: Array, whitening: Array, vectors: Array, label: Array) -> Array:
+    offset = vectors @ whitening
+    offset -= (centres @ whitening).take(label, axis=0)
+    return np.log(np.einsum("ij,ij->i", offset, offset) + 1e-6)
+
+
+def tampering_rates(learned: Learned, models: tuple[str, ...], tally: Array) -> Array:
+    """For each model, the share of its labels that are contradicted beyond the usual."""
+    signatures = [learned.member(name).signature for name in models]
+    usual = np.array([1.0 if s is None else s.contradictions for s in signatures])
+    contradicted, labels = tally
+    return np.maximum((contradicted - 1) / np.maximum(labels, 1) - 2 * usual - _RARE_TAMPERING, 0)
+
+
+def changed(learned: Learned, scene: Scene, inspection: Inspection, rates: Array) -> Array:
+    """For each row, the probability that its label was changed from the likely one."""
+    chance = np.zeros(len(scene))
+    for name, span in by_model(scene):
+        rows = span.start + np.flatnonzero(inspection.likely[span] != scene.label[span])
+        signature = learned.member(name).signature
+        if signature is None or not len(rows):
+            continue
+        # Without signs of tampering, a rare label is taken at its word.
+        usually_right = signature.known[scene.label[rows]] & (signature.contradictions < 0.01)
+        rate = rates[scene.model[rows]] + _RARE_TAMPERING * usually_right
+        prior = logit(rate / max(len(scene.classes) - 1, 1), 1e-12)
+        chance[rows] = sigmoid(prior + inspection.lead[rows]) * (rate > 0)
+    return chance
+
+
+def witnessed(scene: Scene, label: Array, mismatch: Array) -> tuple[Array, Array]:
+    """Rows whose score and embedding do not match and whose label sound models dispute.
+
+    Returns them with the label that those models give the same object most strongly.
+    """
+    if scene.box is None or not mismatch.any():
+        return np.empty(0, np.intp), np.empty(0, np.intp)
+    near = np.flatnonzero(np.isin(scene.image, scene.image[mismatch]))
+    first, second, ratio = overlaps(scene.image[near], scene.box[near], MATCH_IOU)
+    row, witness = near[np.append(first, second)], near[np.append(second, first)]
+    heard = mismatch[row] & ~mismatch[witness] & (scene.model[row] != scene.model[witness])
+    row, witness = row[heard], witness[heard]
+    claims, claim = np.unique(row * len(scene.classes) + label[witness], return_inverse=True)
+    weight = total(claim, np.tile(ratio, 2)[heard] * scene.score[witness], len(claims))
+    row, said = np.divmod(
+        claims[best_of(claims // len(scene.classes), -weight)], len(scene.classes)
+    )
+    return row[said != label[row]], said[said != label[row]]

@@ -1,0 +1,118 @@
+"""One measured scene under one set of rules. It can be solved any number of times."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from abduce.data import Scene
+from abduce.engines.checker import recount
+from abduce.engines.problem import Solver
+from abduce.errors import InputError
+from abduce.fusion.facts import Predictions, predictions_of, scene_facts
+from abduce.fusion.fused import Fused
+from abduce.fusion.learned import EPSILONS
+from abduce.fusion.measure.evidence import Recipe
+from abduce.fusion.reasoning import Deduction, Rules, deduce
+from abduce.fusion.shards import Measures
+from abduce.program.tables import Facts
+from abduce.program.terms import SCALE
+
+log = logging.getLogger(__name__)
+
+Share = float | Fraction
+
+
+@dataclass(frozen=True)
+class Run:
+    recipe: Recipe
+    scene: Scene
+    measures: Measures
+    rules: Rules
+    _deductions: dict[object, Deduction] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def predictions(self) -> Predictions:
+        return predictions_of(self.scene, self.measures.evidence)
+
+    @cached_property
+    def facts(self) -> Facts:
+        return scene_facts(self.recipe, self.scene, self.measures, self.predictions)
+
+    def epsilons(self, epsilon: Share | Sequence[Share] | None = None) -> tuple[int, ...]:
+        """In thousandths. A value between two learned ones takes the lower, so its cap holds."""
+        learned = self.recipe.learned
+        if "error rules" in self.recipe.without:
+            return (0,)
+        if epsilon is None:
+            return (learned.paper_epsilon if self.recipe.method == "paper" else learned.epsilon,)
+        levels = set()
+        for value in epsilon if isinstance(epsilon, Sequence) else [epsilon]:
+            if not 0 <= value <= 1:
+                raise InputError(f"ε must be from 0 to 1, not {float(value):g}")
+            levels.add(level := max(e for e in EPSILONS if e <= _exact(value) * SCALE))
+            if level != _exact(value) * SCALE:
+                log.info("ε = %g uses the rules learned for %g", value, level / SCALE)
+        return tuple(sorted(levels))
+
+    def deduce(
+        self,
+        epsilon: Share | Sequence[Share] | None = None,
+        tie_break: bool = True,
+        time_limit: float | None = None,
+    ) -> Deduction:
+        key = (levels := self.epsilons(epsilon), tie_break, time_limit)
+        if key not in self._deductions:
+            facts = {**self.facts, "tie_break/1": (np.array([int(tie_break)]),)}
+            self._deductions[key] = deduce(self.rules, facts, levels, time_limit)
+        return self._deductions[key]
+
+    def fuse(
+        self,
+        *,
+        solver: Solver = "asp",
+        epsilon: Share | Sequence[Share] | None = None,
+        delta: Share | None = None,
+        tie_break: bool = True,
+        time_limit: float | None = None,
+    ) -> Fused:
+        deduction = self.deduce(epsilon, tie_break, time_limit)
+        if delta is not None and not 0 <= delta < math.inf:
+            raise InputError(f"δ must be a number from 0 up, not {float(delta):g}")
+        reasoning = deduction.abduce(
+            self.delta(deduction) if delta is None else _exact(delta), solver
+        )
+        if reasoning.answer.status == "infeasible":
+            raise InputError(reasoning.clash())
+        if reasoning.answer.status == "unknown":
+            raise InputError(f"the solver {solver} found no hypothesis within its limit")
+        return Fused(self, reasoning)
+
+    def delta(self, deduction: Deduction) -> Fraction:
+        """The budget when the user gives none.
+
+        The paper's method gets the conflicts that the models' training errors account for. The
+        default weighs rival labels later, so it gets room for every pair that no rule distrusts.
+        """
+        if self.recipe.method == "paper":
+            return Fraction(self.recipe.learned.paper_delta, SCALE)
+        if {"predicts/3", "error/3", "error_at/4", "never_accept/2"} & self.rules.guessed:
+            return Fraction(1)
+        problem = deduction.task.problem
+        allowed = {
+            (model, label): problem.epsilons[0]
+            for m, model in enumerate(problem.models)
+            for c, label in enumerate(problem.classes)
+            if (m, c) not in problem.forbidden
+        }
+        count = recount(problem, allowed)
+        return Fraction(-(-count.conflicts * SCALE // max(count.pred, 1)), SCALE)
+
+
+def _exact(share: Share) -> Fraction:
+    """0.1 means one tenth, not the float nearest to it."""
+    return Fraction(str(share))

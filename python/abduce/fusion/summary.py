@@ -1,0 +1,51 @@
+"""A run in a few lines."""
+
+import numpy as np
+
+from abduce.fusion.fused import Fused
+from abduce.fusion.measure.evidence import dispute, under_attack
+from abduce.naming import listing
+from abduce.program.terms import SCALE
+
+
+def summary(fused: Fused) -> list[str]:
+    run, answer = fused.run, fused.answer
+    scene, evidence = run.scene, run.measures.evidence
+    epsilons = ", ".join(f"{e / SCALE:g}" for e in fused.reasoning.table("epsilon", int)[0])
+    pairs = fused.reasoning.table("pair", str, str)
+    bound = (
+        "" if answer.status == "optimal" or answer.bound is None else f", bound {answer.bound:,}"
+    )
+    lines = [
+        f"{len(scene):,} predictions from {len(scene.models)} models form "
+        f"{evidence.object.max(initial=-1) + 1:,} objects, which get "
+        f"{len(fused.decisions.label):,} labels",
+        f"abduction ({answer.status}{bound}): {len(answer.accepted)} of {len(pairs[0])} pairs "
+        f"accepted, Pred {answer.pred:,}, Con {answer.conflicts:,}, "
+        f"δ = {float(fused.reasoning.delta):g}, ε = {epsilons}",
+    ]
+    if dropped := sorted(set(zip(*pairs, strict=True)) - answer.accepted.keys()):
+        lines.append(f"not accepted: {listing(f'{model}/{label}' for model, label in dropped)}")
+    return lines + signs_of_attack(fused) + _lost_classes(fused)
+
+
+def signs_of_attack(fused: Fused) -> list[str]:
+    scene, measures, signs = fused.run.scene, fused.run.measures, []
+    corrected = np.bincount(scene.model[fused.row_label != scene.label], None, len(scene.models))
+    counts = [f"{name} {n:,}" for name, n in zip(scene.models, corrected, strict=True) if n]
+    if counts:
+        signs.append(f"labels corrected: {listing(counts)}")
+    if under_attack(fused.run.recipe.learned, measures.disagreement):
+        signs.append(
+            f"{dispute(measures.disagreement):.0%} of the sure objects have a strong rival label, "
+            "far more than is usual: some models may be under attack"
+        )
+    return signs
+
+
+def _lost_classes(fused: Fused) -> list[str]:
+    size = len(fused.classes)
+    predicted = np.bincount(fused.row_label, None, size)
+    lost = np.flatnonzero((predicted > 0) & (np.bincount(fused.decisions.label, None, size) == 0))
+    counts = [f"{fused.classes[label]} ({predicted[label]:,})" for label in lost]
+    return [f"every prediction was rejected for: {listing(counts)}"] if counts else []

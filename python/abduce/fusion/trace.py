@@ -1,0 +1,56 @@
+"""What became of every input detection."""
+
+import numpy as np
+
+from abduce.data import Array
+from abduce.fusion.fused import Fused
+from abduce.program.tables import match
+
+
+def reasons(fused: Fused) -> tuple[Array, Array]:
+    """For each row of the scene, its outcome in words, and its place in `decisions` or -1."""
+    scene, decisions = fused.run.scene, fused.decisions
+    keys = np.array([fused.row_label, fused.run.measures.evidence.object])
+    place = match(keys, np.array([decisions.label, decisions.object]))[0]
+    trusted = fused.holds("trusted")
+    accepted = np.zeros((len(scene.models), len(fused.classes)), bool)
+    accepted[fused.reasoning.table("accept", scene.models, fused.classes)] = True
+    viable = match(keys, np.array(fused.reasoning.table("viable", fused.classes, int)))[0] >= 0
+    cases = {
+        "fused": trusted & (place >= 0),
+        "its model is not accepted for this class": ~accepted[scene.model, fused.row_label],
+        "flagged as an error": ~trusted,
+        "beaten by another label": viable,
+    }
+    outcome = np.select(list(cases.values()), list(cases), "too little evidence").astype(object)
+    return outcome, np.where(cases["fused"], place, -1)
+
+
+def trace(fused: Fused) -> dict[str, list]:
+    """Columns with a row for each input detection. Rows of input and output count from 1."""
+    scene = fused.run.scene
+    outcome, place = reasons(fused)
+    names = np.array(fused.classes, object)
+    columns = {
+        "model": np.array(scene.models, object)[scene.model].tolist(),
+        "row": (scene.row + 1).tolist(),
+        "image_id": scene.image_ids[scene.image].tolist(),
+        "class": names[scene.label].tolist(),
+        "corrected_to": np.where(
+            fused.row_label != scene.label, names[fused.row_label], None
+        ).tolist(),
+        "object": fused.run.measures.evidence.object.tolist(),
+        "outcome": outcome.tolist(),
+        "output_row": [n + 1 if n >= 0 else None for n in place.tolist()],
+    }
+    for reason, left_out in (
+        ("its box has no area", scene.skipped),
+        ("left out by the class map", scene.unmapped),
+    ):
+        for model, rows in left_out.items():
+            for row in rows.tolist():
+                known = {"model": model, "row": row + 1, "outcome": reason}
+                for name, column in columns.items():
+                    column.append(known.get(name))
+    order = np.lexsort((columns["row"], columns["model"])).tolist()
+    return {name: [column[n] for n in order] for name, column in columns.items()}
