@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 Rows = NDArray[np.intp]
 
 VIOLATED = math.log(2)
@@ -21,6 +22,26 @@ class Axiom:
     kind: str
     fields: tuple[str, ...]
     about: str = ""
+
+    @property
+    def learned(self) -> bool:
+        """Whether its band comes from the fleet, and not from the knowledge base."""
+        return self.kind in ("physical", "statistical")
+
+
+def degree(margin: Floats) -> Floats:
+    """−ln truth, from the slope times the distance outside the band (negative inside).
+
+    Truth is logistic near the band. Far outside it falls as a power, so that one absurd value
+    does not drown everything else.
+    """
+    odds = np.where(margin > 0, 5 * np.log1p(np.clip(margin, 0, 1e4) / 5), margin)
+    return np.log1p(np.exp(np.maximum(odds, -50)))
+
+
+def violating(degrees: Floats) -> Flags:
+    """Whether each row of degrees holds a violation."""
+    return np.asarray((degrees > VIOLATED).any(axis=1))
 
 
 def smooth_maximum(degrees: Floats) -> Floats:

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 import numpy as np
 
-from abduce.audit.axioms import Axiom, Floats
+from abduce.audit.axioms import Axiom, Flags, Floats
 from abduce.audit.formula import Formula, parse
 from abduce.errors import InputError
 from abduce.files import read_text
@@ -110,6 +110,14 @@ class Knowledge:
             ),
             *(Axiom(TREND + n, "statistical", (n,), about.format(n)) for n in self.names),
         )
+
+    @cached_property
+    def reads(self) -> Flags:
+        """Whether each axiom is about each field."""
+        return np.array([[name in axiom.fields for name in self.names] for axiom in self.axioms])
+
+    def of_kind(self, *kinds: str) -> Flags:
+        return np.array([axiom.kind in kinds for axiom in self.axioms])
 
     def logarithms(self, values: Floats) -> Floats:
         """ln of each relation's value, for each row of values."""

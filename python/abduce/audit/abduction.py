@@ -1,0 +1,170 @@
+"""clingo chooses among the candidate explanations, under the user's own rules."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from abduce.audit.axioms import VIOLATED, Floats, Rows
+from abduce.audit.explanations import Candidates, prices
+from abduce.audit.grading import Grader
+from abduce.audit.records import REGIME
+from abduce.errors import InputError
+from abduce.program.driver import Source, ground
+from abduce.program.terms import SCALE, fact, term
+from abduce.resources import ENCODINGS
+
+OPTIONS = ("--opt-strategy=usc,oll,7",)
+FAR = np.log(50)
+"""Explanations this much dearer than the best end the list of suspects."""
+
+_BATCH = 100
+_CONTENDERS = 3
+"""Where no rule of the user's can exclude an explanation, only the cheapest few are offered."""
+
+
+class Abduction:
+    """The abduction task for some rows. Records are numbered from 1, in input order."""
+
+    def __init__(
+        self,
+        grader: Grader,
+        rows: Rows,
+        found: Candidates,
+        degrees: Floats,
+        rules: Sequence[Source] = (),
+    ) -> None:
+        self.grader, self.rows, self.degrees, self.rules = grader, rows, degrees, rules
+        self.altered, self.bits = found.altered, found.bits
+        self.prices = np.round(prices(grader) * SCALE).astype(np.int64)
+        price = self.altered @ self.prices
+        self.possible = np.isfinite(found.left)
+        left = np.where(self.possible, found.left, 1e4)
+        left = np.minimum(left - left.min(axis=1, keepdims=True), 1e4)
+        # Equal totals are moved apart, so that no answer depends on the order of the search.
+        total = np.round(left * SCALE).astype(np.int64) + price
+        self.ranking = np.argsort(total, axis=1, kind="stable")
+        steps = np.arange(total.shape[1])
+        apart = np.maximum.accumulate(np.take_along_axis(total, self.ranking, 1) - steps, axis=1)
+        np.put_along_axis(total, self.ranking, apart + steps, axis=1)
+        self.cost, self.left = total / SCALE, total - price
+
+    def encoding(self) -> list[Source]:
+        names = self.grader.knowledge.names
+        facts = [fact("price", *pair) for pair in zip(names, self.prices, strict=True)]
+        facts += [fact("reads", a.name, f) for a in self.grader.knowledge.axioms for f in a.fields]
+        return [
+            Source.read(ENCODINGS / "audit" / "abduce.lp"),
+            Source("knowledge.lp", "\n".join(facts) + "\n"),
+            *self.rules,
+        ]
+
+    def facts(self, places: Rows, offered: np.ndarray, described: bool) -> str:
+        """The facts for these places in `rows`. A set is named by its fields' numbers."""
+        names, numbers = self.grader.knowledge.names, self.rows[places] + 1
+        record, choice = np.nonzero(offered)
+        bits = self.bits[places[record], choice].tolist()
+        members = {b: [f for f in range(len(names)) if b >> f & 1] for b in sorted(set(bits))}
+        sets = {b: f"fields({','.join(map(str, fields))})" for b, fields in members.items()}
+        lines = [f"record({number})." for number in numbers.tolist()]
+        lines += [f"member({sets[b]},{term(names[f])})." for b in members for f in members[b]]
+        left = self.left[places[record], choice].tolist()
+        lines += [
+            f"leaves({number},{sets[b]},{cost})."
+            for number, b, cost in zip(numbers[record].tolist(), bits, left, strict=True)
+        ]
+        if described:
+            lines += [line for place in places for line in self._description(place)]
+        return "\n".join(lines) + "\n"
+
+    def _description(self, place: int) -> list[str]:
+        records, row = self.grader.records, self.rows[place]
+        axioms = self.grader.knowledge.axioms
+        return [
+            fact("name", row + 1, records.ids[row]),
+            *(
+                fact("attribute", row + 1, name, labels[row])
+                for name, labels in records.attributes.items()
+                if labels[row] and name != REGIME
+            ),
+            *(
+                fact("violated", row + 1, axioms[axiom].name)
+                for axiom in np.flatnonzero(self.degrees[place] > VIOLATED)
+            ),
+        ]
+
+    def explain(self, suspects: int) -> list[list[int]]:
+        """For each row, its best candidate, then each next best one that adds a field."""
+        chosen: list[list[int]] = [[] for _ in self.rows]
+        listed, limit = np.zeros(len(self.rows), np.int64), np.full(len(self.rows), np.inf)
+        encoding, places = self.encoding(), np.arange(len(self.rows))
+        for turn in range(suspects):
+            offered = self.possible & (self.bits & ~listed[:, None] > 0)
+            offered &= self.cost <= limit[:, None]
+            if not self.rules:
+                ranked = np.take_along_axis(offered, self.ranking, axis=1)
+                ranked &= np.cumsum(ranked, axis=1) <= _CONTENDERS
+                np.put_along_axis(offered, self.ranking, ranked, axis=1)
+            places = places[offered[places].any(axis=1)]
+            for start in range(0, len(places), _BATCH):
+                batch = places[start : start + _BATCH]
+                for place, choice in self._solve(encoding, batch, offered, listed, not turn):
+                    chosen[place].append(choice)
+                    listed[place] |= self.bits[place, choice]
+                    limit[place] = self.cost[place, chosen[place][0]] + FAR
+            places = np.array(
+                [
+                    p
+                    for p in places
+                    if len(chosen[p]) > turn and int(listed[p]).bit_count() < suspects
+                ],
+                np.intp,
+            )
+        return chosen
+
+    def _solve(
+        self,
+        encoding: list[Source],
+        batch: Rows,
+        offered: np.ndarray,
+        listed: np.ndarray,
+        first: bool,
+    ) -> list[tuple[int, int]]:
+        names = self.grader.knowledge.names
+        text = self.facts(batch, offered[batch], bool(self.rules))
+        record, field = np.nonzero(listed[batch, None] >> np.arange(len(names)) & 1)
+        numbers = (self.rows[batch] + 1).tolist()
+        text += "".join(
+            f"listed({numbers[r]},{term(names[f])})."
+            for r, f in zip(record.tolist(), field.tolist(), strict=True)
+        )
+        control = ground([*encoding, Source("records.lp", text)], OPTIONS)
+        for atom in control.symbolic_atoms.by_signature("unknown_field", 1):
+            where = ", ".join(rule.name for rule in self.rules)
+            raise InputError(
+                f"{where}: {atom.symbol.arguments[0]} is not a field; use one of {', '.join(names)}"
+            )
+        answers: list[str] = []
+        control.solve(on_last=lambda model: answers.append(str(model)))
+        if answers:
+            return self._choices(answers[-1], batch, offered)
+        if len(batch) > 1:
+            halves = np.array_split(batch, 2)
+            return [
+                pair
+                for half in halves
+                for pair in self._solve(encoding, half, offered, listed, first)
+            ]
+        if first:
+            where = ", ".join(rule.name for rule in self.rules)
+            name = self.grader.records.ids[self.rows[batch[0]]]
+            raise InputError(f"{where}: the rules cannot hold for record {name}")
+        return []
+
+    def _choices(self, answer: str, batch: Rows, offered: np.ndarray) -> list[tuple[int, int]]:
+        places = dict(zip((self.rows[batch] + 1).tolist(), batch.tolist(), strict=True))
+        found = []
+        for number, members in re.findall(r"(?<!\S)chosen\((\d+),fields\(([\d,]+)\)\)", answer):
+            place, bits = places[int(number)], sum(1 << int(f) for f in members.split(","))
+            found.append((place, int((offered[place] & (self.bits[place] == bits)).argmax())))
+        return found

@@ -1,0 +1,1 @@
+"""Measuring the auditor on corrupted records, beside simpler methods."""
