@@ -35,6 +35,11 @@ beaten(M,C,O) :- score(M,C,O,S), score(_,D,O,V), (V,D) > (S,C).
 beaten(M,C,O) :- score(M,C,O,S), score(M,_,O,V), S < V.
 total(C,O,W) :- score(_,C,O,_), W = #sum { S,M : score(M,C,O,S), not low(M,C,O); -N,prior }.
 best(C,O) :- total(C,O,W), W = #max { V : total(_,O,V) }, W > N.
+strong(C,O) :- score(_,C,O,_), size(O,A), #sum { S,M : score(M,C,O,S) } >= A.
+strong(C,O) :- score(_,C,O,_), N < #sum { S : score(M,C,O,S), not low(M,C,O); -A,own : size(O,A) }.
+strong(C,O) :- score(_,C,O,_), not #sum { S,M : score(M,C,O,S) } > N.
+strong(C,O) :- score(_,C,O,_), #sum { S,M,P : score(M,C,O,S), near(O,P) } > 9.
+heavy(O,X) :- size(O,_), mixed(X), #sum { S,M,C : score(M,C,O,S) } >= X.
 crowded(O) :- size(O,_), 2 { near(O,P); near(P,O) }.
 twice(O,P) :- near(O,P), 2 { crowded(O); crowded(P) }.
 seen(O) :- size(O,_), 2 { score(_,_,O,_) }.

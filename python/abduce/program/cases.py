@@ -9,7 +9,7 @@ from abduce.data import Array
 from abduce.program.syntax import Atom, Statement
 from abduce.program.tables import Table, code, match
 
-_FAN_OUT = 4
+_FAN_OUT = 6
 
 
 @dataclass
@@ -35,10 +35,20 @@ class Cases:
         self.values = {name: column[rows] for name, column in self.values.items()}
         self.count = len(rows)
 
+    def narrow(self, possible: Array, views: list[View]) -> None:
+        """Drop the cases in which the rule cannot fire, so that they cost nothing further."""
+        if not possible.all():
+            self.keep(rows := np.flatnonzero(possible))
+            for view in views:
+                view.of_case = view.of_case[rows]
+
     def view(self, atom: Atom, table: Table) -> View:
         shared = [place for place, name in enumerate(atom.arguments) if name in self.values]
-        own = np.array([self.values[atom.arguments[place]] for place in shared], np.int64)
-        of_case, group = match(own.reshape(len(shared), self.count), table[shared])
+        if not shared or not table.size:
+            size = table.shape[1]
+            return View(table, np.zeros(size, np.int64), np.full(self.count, 0 if size else -1))
+        own = [self.values[atom.arguments[place]] for place in shared]
+        of_case, group = match(own, [table[place] for place in shared])
         return View(table, group, of_case)
 
 
@@ -57,11 +67,11 @@ def cases_of(rule: Statement, facts: Mapping[str, Table]) -> Cases:
     These are a second measure of the same detection, say, or a rival label on the same object.
     """
     atoms = [(n, atom, matching(rule, atom, facts)) for n, atom in rule.shape.plain_atoms]
-    atoms.sort(key=lambda entry: entry[2].shape[::-1], reverse=True)
-    number, atom, table = atoms[0]
+    atoms.sort(key=lambda entry: entry[2].shape[::-1])
+    number, atom, table = atoms.pop()
     cases = Cases(dict(_variables(atom, table)), table.shape[1], set(), {number})
     cases.key = {name for name in atom.arguments if name[0] != "$"}
-    for number, atom, table in atoms[1:]:
+    for number, atom, table in atoms:  # The smallest first, as it may rule out the most.
         view, size = cases.view(atom, table), table.shape[1]
         if (view.group == np.arange(size)).all():
             rows = view.of_case

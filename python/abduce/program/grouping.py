@@ -12,7 +12,7 @@ an object, or relates two, just has more signatures. Signatures are 64-bit hashe
 million distinct ones the chance that any two are confused is under one in thirty million.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +20,9 @@ import numpy as np
 from abduce.data import Array
 from abduce.program import tables
 from abduce.program.cases import Cases, View, cases_of, expand, matching
+from abduce.program.quota import Quota
 from abduce.program.stages import Stage
-from abduce.program.syntax import VARIABLE, Atom, Statement
+from abduce.program.syntax import VARIABLE, Atom, Statement, split
 from abduce.program.tables import TERMS, Table, code
 
 SMALL_SCENE = 2_000
@@ -44,10 +45,10 @@ def derive(stage: Stage, facts: Mapping[str, Table], run: Run) -> tuple[Table, b
     views: list[View] = []
     for atom, required in plan.atoms:
         views.append(cases.view(atom, matching(rule, atom, facts)))
-        if required and not (possible := views[-1].of_case >= 0).all():
-            cases.keep(np.flatnonzero(possible))  # The others cost nothing further.
-            for view in views:
-                view.of_case = view.of_case[possible]
+        if required:
+            cases.narrow(views[-1].of_case >= 0, views)
+    for quota in plan.quotas:
+        cases.narrow(quota.within_reach(rule, cases, views), views)
 
     results: dict[str, Array] = {}
     if cases.count and (plan.body or plan.computed):
@@ -98,6 +99,8 @@ class _Plan:
             *self.computed,
             *(a for atom, _ in self.atoms for a in atom.arguments if a not in known),
         ]
+        found = (Quota.of(literal, known, view_of) for literal in self.body)
+        self.quotas = [quota for quota in found if quota]
         self.comparisons: list[_Comparison] = []
         for literal in self.body:
             exact += literal.terms
@@ -105,7 +108,7 @@ class _Plan:
                 binders = {
                     view_of[id(x)]: x.atom for x in (*self.body, *scope) if x.binds and x.atom
                 }
-                for left, relation, right in (c for x in scope for c in x.compared):
+                for left, relation, right in (c for x in scope for c in _by_parts(x.compared)):
                     own, other = (left, right) if left in known else (right, left)
                     comparison = _Comparison(own, relation not in ("=", "!="), other)
                     if own in known and (other in known or other[0] == "$"):
@@ -177,6 +180,16 @@ class _Plan:
             exact = [cases.values[name] for name in (comparison.own, other) if name in cases.values]
             parts += exact if outcome is None else [outcome]
         return _hash(parts or [np.zeros(cases.count, np.int64)]), tuple(way)
+
+
+def _by_parts(comparisons: Iterable[tuple[str, str, str]]) -> Iterator[tuple[str, str, str]]:
+    """How two tuples compare follows from how their parts do."""
+    for left, relation, right in comparisons:
+        ones, others = (split(t[1:-1], ",") if t[0] == "(" else () for t in (left, right))
+        if len(ones) == len(others) > 1 and all((*ones, *others)):
+            yield from ((one, relation, other) for one, other in zip(ones, others, strict=True))
+        else:
+            yield left, relation, right
 
 
 def _column_of(name: str, atoms: Mapping[int, Atom]) -> tuple[int, int] | None:

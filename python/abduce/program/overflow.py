@@ -20,6 +20,10 @@ def refuse_overflow(rule: Statement, facts: Mapping[str, Table], constants: str)
         _Sizes(rule, facts, constants).check()
 
 
+def _largest_group(table: Table) -> int:
+    return int(np.bincount(match(table[:, :0], table)[1]).max()) if len(table) else table.shape[1]
+
+
 class _Sizes:
     def __init__(self, rule: Statement, facts: Mapping[str, Table], constants: str) -> None:
         self.rule, self.facts = rule, facts
@@ -99,7 +103,7 @@ class _Sizes:
                     shared = table[
                         [n for n, a in enumerate(atom.arguments) if a in bound and a[0] != "$"]
                     ]
-                    counts.append(int(np.bincount(match(shared[:, :0], shared)[1]).max()))
+                    counts.append(_largest_group(shared))
                 elif not bound.issuperset(atom.arguments):
                     counts.append(table.shape[1])
                 bound |= set(atom.arguments) - {"_"}

@@ -173,38 +173,39 @@ def read_one(predicate: str, text: str) -> Table:
     return values.reshape(-1, arity(predicate)).T
 
 
-def match(left: Table, right: Table) -> tuple[Array, Array]:
+def match(left: Table | list[Array], right: Table | list[Array]) -> tuple[Array, Array]:
     """For each atom of both tables, one atom of `right` that equals it, or -1.
 
     Equal atoms get the same one, so it also numbers their group.
     """
-    split, count = left.shape[1], right.shape[1]
+    split, count = len(left[0]), len(right[0])
     if not count:
         return np.full(split, -1), np.empty(0, np.int64)
-    keys, size = _keys(np.concatenate([left, right], axis=1) if split else right)
+    keys, size = _keys(left, right)
     slots = np.zeros(size, np.int32)
     slots[keys[split:]] = np.arange(1, count + 1, dtype=np.int32)
-    found = np.subtract(slots[keys], 1, dtype=np.int64)
+    found = np.subtract(slots.take(keys), 1, dtype=np.int64)
     return found[:split], found[split:]
 
 
-def _keys(table: Table) -> tuple[Array, int]:
+def _keys(left: Table | list[Array], right: Table | list[Array]) -> tuple[Array, int]:
     """A number for each atom, small enough to index an array, and the size of that array."""
-    count = table.shape[1]
-    keys, size = np.zeros(count, np.int64), 1
-    lows, highs = table.min(axis=1).tolist(), table.max(axis=1).tolist()
-    for column, low, high in zip(table, lows, highs, strict=True):
-        span = high - low + 1
-        if span == 1:
-            continue
-        if size * span >= 2**61:
-            keys, size = np.unique(keys, return_inverse=True)[1], count
-        keys *= span
-        keys += column
-        keys -= low
+    keys, size = None, 1
+    for parts in zip(left, right, strict=True):
+        column = np.concatenate(parts, dtype=np.int64)
+        column -= np.minimum.reduce(column)
+        span = int(np.maximum.reduce(column)) + 1
+        if keys is not None:
+            if size * span >= 2**62:
+                keys, size = np.unique(keys, return_inverse=True)[1], len(keys)
+            keys *= span
+            keys += column
+        else:
+            keys = column
         size *= span
-    if size > min(64 * count + 2**16, 2 * count + 2**25):
-        return np.unique(keys, return_inverse=True)[1], count
+    assert keys is not None
+    if size > min(64 * len(keys) + 2**16, 2 * len(keys) + 2**25):
+        return np.unique(keys, return_inverse=True)[1], len(keys)
     return keys, size
 
 
@@ -216,5 +217,7 @@ def places(column: Array, values: Array) -> Array:
 def union(tables: Sequence[Table]) -> Table:
     """Each atom of the tables, once."""
     table = np.concatenate(tables, axis=1)
+    if not table.size:
+        return table[:, :1]
     groups = match(table[:, :0], table)[1]
     return table.compress(groups == np.arange(len(groups)), axis=1)

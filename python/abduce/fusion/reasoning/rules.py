@@ -13,7 +13,7 @@ from abduce.program.tables import text_of
 from abduce.resources import ENCODINGS, LOGIC
 
 _CANDIDATES = frozenset({"pair/2", "pair_rank/3"})
-_RESULTS = ("label/2", "support/3")
+_RESULTS = ("label/2", "backs/4", "trusted/3", "viable/2", "corrected/4")
 # Where a rule file may bring in a new name.
 _MODELS = (("predicts/3", 0), ("model/1", 0))
 _CLASSES = (("predicts/3", 1), ("class/1", 0), ("is_a/2", 1))
