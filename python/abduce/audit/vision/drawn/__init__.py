@@ -1,0 +1,1 @@
+"""Drawn aircraft with exact part masks, for examples, tests and benchmarks."""

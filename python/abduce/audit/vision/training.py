@@ -1,0 +1,144 @@
+"""From a folder's samples to trained heads. Each image passes through the backbone once."""
+
+import logging
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+
+import numpy as np
+import torch
+from PIL import Image
+
+from abduce.audit.vision.backbone import Backbone
+from abduce.audit.vision.declarations import Predicate
+from abduce.audit.vision.folder import Sample, known_values
+from abduce.audit.vision.learning import Examples, Settings, calibrate, learn
+from abduce.audit.vision.model import FORMAT, Basis, Description, Head, VisionModel, gist
+from abduce.audit.vision.pictures import BadImage, fitted, open_image, read_mask
+from abduce.errors import InputError
+from abduce.progress import progress
+
+log = logging.getLogger(__name__)
+
+_CHANNELS = 192
+_BASIS_IMAGES = 96
+_MOST_GISTS = 2000
+_LENIENCE = 1.5
+"""A familiar image is at most this many times as far from the training images as their oddest."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A training set after the backbone, and a description that lacks only calibration."""
+
+    examples: Examples
+    description: Description
+    backbone: Backbone
+    basis: Basis
+    gists: torch.Tensor
+
+
+def prepare(
+    samples: list[Sample],
+    predicates: Mapping[str, Predicate],
+    backbone: Backbone,
+    size: tuple[int, int],
+) -> Prepared:
+    """Read the images and masks. An image that cannot be read is left out, with a warning."""
+    parts = sorted({predicate.part for predicate in predicates.values()})
+    known_values(samples, predicates)  # Refuses useless labels before the slow part.
+    shuffled = [samples[n] for n in np.random.default_rng(0).permutation(len(samples))]
+    stream = _features(shuffled, parts, backbone, size)
+    first = list(islice(stream, _BASIS_IMAGES))
+    if not first:
+        raise InputError("none of the images can be read")
+    basis = _basis(np.stack([features for _, features, _ in first]))
+    found = [
+        (sample, basis.reduce(features).half(), gist(features), masks)
+        for sample, features, masks in chain(first, stream)
+    ]
+    kept, reduced, gists, masks = (list(column) for column in zip(*found, strict=True))
+    families = np.array([sample.family for sample in kept])
+    if len(set(families)) < 2:
+        raise InputError("the images must show at least two families, so that one can be held out")
+    known = known_values(kept, predicates)
+    numbers = {name: {v: n for n, v in enumerate(values)} for name, values in known.items()}
+    visible = [
+        [_visible(sample, part, mask, predicates) for part, mask in zip(parts, cells, strict=True)]
+        for sample, cells in zip(kept, masks, strict=True)
+    ]
+    examples = Examples(
+        torch.stack(reduced),
+        torch.tensor([[numbers[n].get(s.labels[n], -1) for n in known] for s in kept]),
+        torch.stack(masks),
+        torch.tensor(visible),
+        families,
+        [len(values) for values in known.values()],
+        [parts.index(predicates[name].part) for name in known],
+    )
+    heads = {name: Head(predicates[name], values) for name, values in known.items()}
+    stored = torch.stack(gists[:_MOST_GISTS])
+    familiar = _familiar(stored, families[:_MOST_GISTS])
+    description = Description(FORMAT, backbone.name, size, heads, parts, familiar)
+    return Prepared(examples, description, backbone, basis, stored)
+
+
+def train(prepared: Prepared, settings: Settings) -> VisionModel:
+    """Calibrate on held-out families, then fit the heads to every image."""
+    examples, description = prepared.examples, prepared.description
+    calibrated = zip(description.heads.items(), calibrate(examples, settings), strict=True)
+    heads = {name: Head(head.predicate, head.values, *found) for (name, head), found in calibrated}
+    network = learn(examples, torch.arange(len(examples.labels)), settings)
+    return VisionModel(
+        replace(description, heads=heads),
+        prepared.backbone,
+        prepared.basis,
+        network,
+        prepared.gists,
+    )
+
+
+def _features(
+    samples: list[Sample], parts: list[str], backbone: Backbone, size: tuple[int, int]
+) -> Iterator[tuple[Sample, np.ndarray, torch.Tensor]]:
+    for sample in progress(samples, "reading images"):
+        try:
+            image = open_image(sample.image, size)
+        except BadImage as error:
+            log.warning("%s; the image is left out", error)
+            continue
+        features = backbone.features(fitted(image, size))
+        rows, columns = features.shape[:2]
+        masks = np.zeros((len(parts), rows * columns), np.float32)
+        for part, path in sample.masks.items():
+            cells = read_mask(path, image.size, size).resize((columns, rows), Image.Resampling.BOX)
+            masks[parts.index(part)] = np.ravel(cells) / 255
+        yield sample, features, torch.from_numpy(masks)
+
+
+def _visible(
+    sample: Sample, part: str, mask: torch.Tensor, predicates: Mapping[str, Predicate]
+) -> float:
+    """As the table says; else as the mask says; else a part that has a label is visible."""
+    if not math.isnan(sample.visible[part]):
+        return sample.visible[part]
+    if part in sample.masks:
+        return float(mask.any())
+    labelled = any(value and predicates[n].part == part for n, value in sample.labels.items())
+    return 1.0 if labelled else math.nan
+
+
+def _basis(features: np.ndarray) -> Basis:
+    """Principal directions, half whitened: small parts show in the weaker ones."""
+    cells = torch.from_numpy(features).flatten(0, 2).float()
+    variances, directions = (part[..., -_CHANNELS:] for part in torch.linalg.eigh(cells.T.cov()))
+    spreads = variances.clamp(min=1e-6).sqrt()
+    return Basis(cells.mean(0), directions / (spreads * spreads.mean()).sqrt())
+
+
+def _familiar(gists: torch.Tensor, families: np.ndarray) -> float:
+    """From how near each training image is to its nearest image of another family."""
+    related = torch.from_numpy(families[:, None] == families)
+    nearest = (gists @ gists.T).masked_fill(related, 0).amax(1)
+    return 1 - _LENIENCE * float((1 - nearest).quantile(0.95))
