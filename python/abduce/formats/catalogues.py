@@ -14,6 +14,7 @@ from abduce.naming import IMAGE_SUFFIXES, as_id, as_number
 from abduce.progress import progress
 from abduce.tables import SUFFIXES, read_table
 from abduce.tables.read import from_records
+from abduce.tables.table import cell_text
 
 _TURNED = (5, 6, 7, 8)
 """The values of the Exif orientation that swap width and height."""
@@ -64,7 +65,7 @@ def read_categories(path: str | Path) -> dict[Id, str]:
     if not isinstance(document, dict) or None in map(as_id, document.values()):
         raise InputError(f"{path}: expected class names, as a list or by id")
     limits.check(len(document), limits.CLASSES, "classes", path)
-    return {as_number(key): str(name) for key, name in document.items()}
+    return {as_number(key): cell_text(name) for key, name in document.items()}
 
 
 def read_class_map(path: str | Path) -> dict[str, dict[Id, Id | None]]:

@@ -1,5 +1,6 @@
 """What the formats with a file for each image or class share."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from abduce.errors import InputError
 from abduce.files import read_text, replacing_folder
 from abduce.progress import progress
 from abduce.tables import Table
+from abduce.tables.numbers import SEPARATOR
 
 
 def entries(folder: Path, *suffixes: str) -> list[Path]:
@@ -24,29 +26,27 @@ class Lines:
         self.files = files
         self.file: list[int] = []
         self.line: list[int] = []
-        self.words: list[list[str]] = []
+        self._texts: dict[int, list[str]] = defaultdict(list)
+        self.by_length: dict[int, list[int]] = defaultdict(list)
+        """The rows that have each number of words."""
         for place, file in enumerate(progress(files, "reading")):
             limits.check_size(file)
             for number, line in enumerate(read_text(file).split("\n"), 1):
                 if (words := line.split()) and not words[0].startswith("#"):
+                    self.by_length[len(words)].append(len(self.file))
                     self.file.append(place)
                     self.line.append(number)
-                    self.words.append(words)
-            limits.check(len(self.words), limits.ROWS, "rows", file.parent)
+                    self._texts[len(words)].append(line)
+            limits.check(len(self.file), limits.ROWS, "rows", file.parent)
 
     def where(self, row: int) -> str:
         return f"{self.files[self.file[row]]}, line {self.line[row]}"
 
-    def by_length(self) -> dict[int, list[int]]:
-        rows: dict[int, list[int]] = {}
-        for row, words in enumerate(self.words):
-            rows.setdefault(len(words), []).append(row)
-        return rows
-
-    def table(self, rows: list[int], names: Sequence[str]) -> Table:
-        """Lines with as many words as there are `names`."""
-        cells = zip(*(self.words[row] for row in rows), strict=True)
-        columns = {name: list(column) for name, column in zip(names, cells, strict=True)}
+    def table(self, names: Sequence[str]) -> Table:
+        """Take out the lines with as many words as there are `names`."""
+        rows = self.by_length[len(names)]
+        words = " ".join(self._texts.pop(len(names))).replace(SEPARATOR, "\ufffd").split()
+        columns = {name: SEPARATOR.join(words[n :: len(names)]) for n, name in enumerate(names)}
         return Table("", columns, rows, typed=False, place=lambda row: self.where(rows[row]))
 
 

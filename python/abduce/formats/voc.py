@@ -33,20 +33,20 @@ def result_files(files: Sequence[Path]) -> list[Path]:
 
 def read_results(files: Sequence[Path], options: ReadOptions) -> Detections:
     lines = Lines(files)
-    count = len(lines.words)
+    count = len(lines.file)
     image, box, score = np.empty(count, object), np.empty((count, 4)), np.empty(count)
-    for length, chosen in lines.by_length().items():
+    for length, chosen in lines.by_length.items():
         if length not in (6, 10):
             raise InputError(
                 f"{lines.where(chosen[0])}: has {length} values, not 6"
                 " (image score xmin ymin xmax ymax)"
             )
         sides = boxes.CORNERS if length == 6 else boxes.POLYGON
-        table = lines.table(chosen, ["image", "score", *sides])
+        table = lines.table(["image", "score", *sides])
         image[chosen] = table.texts("image")
         score[chosen] = table.numbers("score", required=True)
         box[chosen] = boxes.read_boxes(table, options)[0]
-    lines.words = []
+
     classes = [_RESULT_FILE.sub(r"\1", file.stem) for file in files]
     if len(set(classes)) < len(classes):
         twice = next(name for name in classes if classes.count(name) > 1)

@@ -64,9 +64,9 @@ def _read(
 ) -> tuple[Detections, Mapping[Id, ImageInfo]]:
     folder = files[0].parent
     lines = Lines(files := label_files(files))
-    count = len(lines.words)
+    count = len(lines.file)
     label, box, score = np.empty(count, np.int64), np.empty((count, 4)), np.empty(count)
-    for length, chosen in lines.by_length().items():
+    for length, chosen in lines.by_length.items():
         size = length - 1 - scored
         _check_length(size, scored, options, lines.where(chosen[0]))
         sides = (
@@ -74,7 +74,7 @@ def _read(
             if size == 4
             else [f"{'xy'[n % 2]}{n // 2 + 1}" for n in range(size)]
         )
-        table = lines.table(chosen, ["class", *sides, *["score"] * scored])
+        table = lines.table(["class", *sides, *["score"] * scored])
         values, classes = boxes.stacked(table, sides), table.numbers("class", required=True)
         odd = (np.abs(values) > _OVERHANG).any(axis=1) | (classes % 1 != 0) | ~(abs(classes) < 1e9)
         if odd.any():
@@ -84,10 +84,8 @@ def _read(
             )
         label[chosen] = classes
         if size > 4:
-            low, high = (
-                values.reshape(len(values), -1, 2).min(axis=1),
-                values.reshape(len(values), -1, 2).max(axis=1),
-            )
+            points = values.reshape(len(values), -1, 2)
+            low, high = points.min(axis=1), points.max(axis=1)
             values = np.hstack([(low + high) / 2, high - low])
         box[chosen] = values
         if scored:
@@ -106,7 +104,7 @@ def _read(
         ]
     elif not scored:
         images = {}
-    lines.words = []
+
     found = Detections(
         image=id_array(ids)[places],
         label=label,
