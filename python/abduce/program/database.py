@@ -57,6 +57,8 @@ class Database:
     def __getitem__(self, predicate: str) -> Table:
         if predicate in self._known:
             return self._known[predicate]
+        if predicate not in self.program.deriving:
+            return self._known.setdefault(predicate, self.stated(predicate))
         guessed = predicate in self.program.guessed
         if self._base and not guessed:
             return self._base[predicate]
@@ -83,7 +85,8 @@ class Database:
 
     def stated(self, predicate: str) -> Table:
         """The facts from Python and from the rule files."""
-        return self._merged(predicate, [])
+        in_files = predicate in self.program.facts
+        return self._merged(predicate, []) if in_files else self.measured(predicate)
 
     def _merged(self, predicate: str, derived: list[tuple[Table, bool]]) -> Table:
         parts = [(self.measured(predicate), True), *derived]

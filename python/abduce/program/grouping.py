@@ -26,7 +26,7 @@ from abduce.program.syntax import VARIABLE, Atom, Statement, split
 from abduce.program.tables import TERMS, Table, code
 
 SMALL_SCENE = 2_000
-"""Results are remembered for scenes with up to this many signatures, such as video frames."""
+"""Results are remembered for scenes with up to this many cases, such as video frames."""
 REMEMBERED = 200_000
 
 Run = Callable[[str, str], Table]
@@ -52,11 +52,10 @@ def derive(stage: Stage, facts: Mapping[str, Table], run: Run) -> tuple[Table, b
 
     results: dict[str, Array] = {}
     if cases.count and (plan.body or plan.computed):
-        kind, kinds, found = plan.results(cases, views, run)
-        case, outcome = expand(kind, found[0], kinds)
+        case, found = plan.results(cases, views, run)
         cases.values = {name: cases.values[name] for name in arguments if name in cases.values}
         cases.keep(case)
-        results = dict(zip(plan.computed, found[1:, outcome], strict=True))
+        results = dict(zip(plan.computed, found, strict=True))
     head = np.empty((len(arguments), cases.count), np.int64)
     for place, argument in enumerate(arguments if cases.count else ()):
         column = cases.values.get(argument, results.get(argument))
@@ -126,8 +125,8 @@ class _Plan:
         head, case = (",".join(["__N", *terms]) for terms in (self.computed, self.needed))
         self.text = rule.fill(f"__out({head}) :- __case({case}){body}.\n")
 
-    def results(self, cases: Cases, views: list[View], run: Run) -> tuple[Array, int, Table]:
-        """Each case's signature as a number, how many there are, and (number, computed terms)."""
+    def results(self, cases: Cases, views: list[View], run: Run) -> tuple[Array, Table]:
+        """For each atom that the rule derives: its case, and the computed terms of its head."""
 
         def ground(chosen: Array) -> Table:
             own = np.array(
@@ -141,28 +140,31 @@ class _Plan:
             return run("".join(parts), f"__out/{len(self.computed) + 1}")
 
         signatures, way = self._signatures(cases, views)
-        chosen, kind = _distinct(signatures)
-        if len(chosen) > SMALL_SCENE:
-            return kind, len(chosen), ground(chosen)
-        memory = self.memory.setdefault(way, {})
-        keys = signatures[chosen].tolist()
-        known = list(map(memory.get, keys))
-        if new := [number for number, results in enumerate(known) if results is None]:
+        if cases.count > SMALL_SCENE:
+            chosen, kind = _distinct(signatures)
+            found = ground(chosen)
+            case, outcome = expand(kind, found[0], len(chosen))
+            return case, found[1:, outcome]
+
+        memory = self.memory.get(way)
+        if memory is None or len(memory) > REMEMBERED:
+            memory = self.memory[way] = {}
+        keys = signatures.tolist()
+        if new := {key: case for case, key in enumerate(keys) if key not in memory}:
             fresh: list[list[list[int]]] = [[] for _ in new]
-            for number, *result in ground(chosen[new]).T.tolist():
+            for number, *result in ground(np.array([*new.values()])).T.tolist():
                 fresh[number].append(result)
-            if len(memory) > REMEMBERED:
-                memory.clear()
-            for number, results in zip(new, fresh, strict=True):
-                known[number] = memory[keys[number]] = results
-        rows = [(number, *row) for number, results in enumerate(known) for row in results or ()]
-        return kind, len(chosen), np.array(rows, np.int64).reshape(-1, len(self.computed) + 1).T
+            memory.update(zip(new, fresh, strict=True))
+        results = list(map(memory.__getitem__, keys))
+        case = np.arange(cases.count).repeat(list(map(len, results)))
+        rows = [row for rows in results for row in rows] if self.computed else []
+        return case, np.array(rows, np.int64).reshape(len(case), len(self.computed)).T
 
     def _signatures(self, cases: Cases, views: list[View]) -> tuple[Array, tuple[bool, ...]]:
         """Each case's signature, and which comparisons it had to keep exact values for."""
         parts = [cases.values[name] for name in self.exact]
         for view, places in zip(views, self.seen, strict=True):
-            if not places:
+            if not places or not len(view.group):
                 parts.append(view.of_case >= 0)
                 continue
             sums = np.zeros(len(view.group) + 1, np.uint64)  # A sum does not depend on order.
@@ -224,7 +226,11 @@ _HALF = np.uint64(32)
 def _hash(columns: list[Array]) -> Array:
     state = np.full(len(columns[0]), _STEP)
     for column in columns:
-        state += column.view(np.uint64) if column.dtype != bool else column
+        if column.dtype == bool:  # One bit needs no stirring of its own.
+            state += column
+            state *= _MIX
+            continue
+        state += column.view(np.uint64)
         state *= _MIX
         state ^= state >> _HALF
         state *= _STEP

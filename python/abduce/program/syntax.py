@@ -284,6 +284,7 @@ def _atom(text: str) -> Atom | None:
     return match and Atom(match[1], tuple(split(match[2] or "", ",")))
 
 
+@lru_cache(maxsize=4096)
 def split(text: str, separator: str) -> Sequence[str]:
     """Split outside brackets."""
     parts, depth, start = [], 0, 0
@@ -295,4 +296,4 @@ def split(text: str, separator: str) -> Sequence[str]:
         elif not depth:
             parts.append(text[start : mark.start()])
             start = mark.end()
-    return [*parts, text[start:]] if text else []
+    return (*parts, text[start:]) if text else ()

@@ -9,6 +9,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 
 import clingo
 import numpy as np
@@ -67,7 +68,8 @@ def name_of(value: int) -> str:
     return clingo.parse_term(text).string if text[0] == '"' else text
 
 
-def codes_of(names: Sequence[str]) -> Array:
+@lru_cache(maxsize=256)
+def codes_of(names: tuple[str, ...]) -> Array:
     return np.array([code(term(name)) for name in names], np.int64)
 
 
@@ -75,6 +77,7 @@ def arity(predicate: str) -> int:
     return int(predicate.rpartition("/")[2])
 
 
+@cache
 def empty(predicate: str) -> Table:
     return np.empty((arity(predicate), 0), np.int64)
 
@@ -83,7 +86,7 @@ def from_columns(predicate: str, columns: Columns) -> Table:
     coded: list[Array] = []
     for column in columns:
         if isinstance(column, Names):
-            coded.append(codes_of(column.names)[np.asarray(column.index, np.int64)])
+            coded.append(codes_of(tuple(column.names))[np.asarray(column.index, np.int64)])
             continue
         numbers = np.asarray(column)
         if numbers.size and numbers.dtype.kind not in "iub":
@@ -106,7 +109,7 @@ def to_columns(predicate: str, table: Table, kinds: Sequence[Kind]) -> tuple[Arr
         if isinstance(kind, type):
             read, wrong, expected = column.copy(), column >= TERMS, "a number"
         else:
-            read = places(column, codes_of(kind))
+            read = places(column, codes_of(tuple(kind)))
             wrong, expected = read < 0, "one of " + ", ".join(map(term, kind[:20]))
         if wrong.any():
             atom = write(predicate, table[:, [wrong.argmax()]]).rstrip(".\n")
@@ -211,7 +214,10 @@ def _keys(left: Table | list[Array], right: Table | list[Array]) -> tuple[Array,
 
 def places(column: Array, values: Array) -> Array:
     """Where each entry of the column is among the values, or -1."""
-    return match(column[None], values[None])[0]
+    if len(column) * len(values) < 4096 and len(values):  # Few steps matter more than few sums.
+        equal = column[:, None] == values
+        return np.where(equal.any(axis=1), equal.argmax(axis=1), -1)
+    return match([column], [values])[0]
 
 
 def union(tables: Sequence[Table]) -> Table:

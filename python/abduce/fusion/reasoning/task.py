@@ -74,6 +74,8 @@ def task_of(atoms: Database) -> Task:
     real = (one >= 0) & (other >= 0) & ((one != other) | (first != second))
 
     def pairs(table: Table) -> frozenset[tuple[int, int]]:
+        if not table.size:
+            return frozenset()
         found = zip(places(table[0], model_codes), places(table[1], class_codes), strict=True)
         return frozenset((int(m), int(c)) for m, c in found if m >= 0 and c >= 0)
 
@@ -96,7 +98,10 @@ def task_of(atoms: Database) -> Task:
 
 
 def _names(*columns: Array) -> dict[str, int]:
-    return _in_order(frozenset(union([column[None] for column in columns])[0].tolist()))
+    joined = np.concatenate(columns)
+    return _in_order(
+        frozenset((union([joined[None]])[0] if len(joined) > 999 else joined).tolist())
+    )
 
 
 @lru_cache(maxsize=64)
