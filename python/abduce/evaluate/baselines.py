@@ -8,8 +8,18 @@ import numpy as np
 from abduce.data import Array, Scene
 from abduce.errors import require
 from abduce.evaluate.metrics import Output
-from abduce.evaluate.protocol import Trial, targets_of
-from abduce.matching import MATCH_IOU, best_of, group, target_overlaps
+from abduce.evaluate.protocol import Trial
+from abduce.fusion.measure.candidates import find_candidates
+from abduce.fusion.measure.reliability import Reliability
+from abduce.matching import MATCH_IOU, best_of, target_overlaps
+from abduce.scenes import targets_of
+
+
+def _objects(scene: Scene) -> Array:
+    """Voting gets the grouping that our fusion uses, with raw scores for learned ones."""
+    equal = Reliability(scene.score, np.full(len(scene), 1 / len(scene.models)))
+    candidates = find_candidates(scene, scene.label, equal)
+    return candidates.object[candidates.of_row]
 
 
 def votes(trial: Trial) -> dict[str, Output]:
@@ -18,7 +28,7 @@ def votes(trial: Trial) -> dict[str, Output]:
     A winner's score is its share of the models, so a score threshold is a quorum.
     """
     scene, models, classes = trial.scene, len(trial.scene.models), len(trial.scene.classes)
-    objects = group(scene.image, scene.box, scene.score) if trial.objects is None else trial.objects
+    objects = _objects(scene) if trial.objects is None else trial.objects
     ballots = best_of(objects * models + scene.model, -scene.score, scene.label)
     _, candidate, count = np.unique(
         objects[ballots] * classes + scene.label[ballots], return_inverse=True, return_counts=True

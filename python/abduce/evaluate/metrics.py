@@ -1,12 +1,15 @@
 """Precision, recall, F1, accuracy and average precision, as COCO counts them at IoU 0.5."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from abduce.data import Array, Scene, Targets
 from abduce.matching import match, starts
+
+if TYPE_CHECKING:
+    from abduce.fusion.fused import Labels
 
 _RECALLS = np.linspace(0, 1, 101)
 
@@ -21,7 +24,7 @@ class Output:
     score: Array
 
     @classmethod
-    def of(cls, source: "Scene | Output", rows: Array) -> Self:
+    def of(cls, source: "Scene | Output | Labels", rows: Array | slice = slice(None)) -> Self:
         box = None if source.box is None else source.box[rows]
         return cls(source.image[rows], source.label[rows], box, source.score[rows])
 

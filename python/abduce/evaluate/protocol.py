@@ -4,34 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from abduce.data import Array, Scene, Targets
-from abduce.errors import InputError
+from abduce.data import Array, Scene
 from abduce.evaluate.metrics import Output, Scores, score
 from abduce.matching import best_of, target_overlaps
-
-PROTOCOLS = {
-    "deployment": "no truth is used before scoring; every ghost counts",
-    "truth-assisted": "the paper's: the truth groups the boxes and deletes the ghosts",
-}
-
-
-def targets_of(scene: Scene) -> Targets:
-    if scene.targets is None:
-        raise InputError("the scene has no truth to compare with")
-    return scene.targets
-
-
-def take(scene: Scene, rows: Array) -> Scene:
-    """The scene with only these rows."""
-    return replace(
-        scene,
-        model=scene.model[rows],
-        image=scene.image[rows],
-        label=scene.label[rows],
-        box=None if scene.box is None else scene.box[rows],
-        score=scene.score[rows],
-        row=scene.row[rows],
-    )
+from abduce.scenes import subset, targets_of
 
 
 @dataclass(frozen=True)
@@ -55,7 +31,7 @@ class Trial:
         slot = target[best] * len(scene.models) + scene.model[row[best]]
         best = best[best_of(slot, -overlap[best], -scene.score[row[best]])]
         best = best[np.argsort(row[best])]
-        return cls(take(scene, row[best]), target[best])
+        return cls(subset(scene, row[best]), target[best])
 
     def placed(self, output: Output, objects: Array) -> Output:
         """The output to score. With the truth's help only labels can be wrong, never boxes."""

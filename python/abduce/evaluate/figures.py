@@ -1,0 +1,101 @@
+"""An experiment's records as tables and plots."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from abduce.errors import require
+from abduce.evaluate.experiments import View
+from abduce.evaluate.records import Grid, Record, as_text, columns_of, grouped, heading, pivot
+from abduce.files import replacing_file
+
+_AXES = {"epsilon": "ε", "delta": "δ", "rate": "flip rate"}
+_MARKERS = "os^vDP<>X*"
+
+
+def _panels(view: View, records: Sequence[Record]) -> Iterator[tuple[str, Grid]]:
+    keyed = [
+        record | {"panel": ", ".join(f"{key} {record[key]}" for key in view.panels)}
+        for record in records
+    ]
+    for panel, own in grouped(keyed, "panel").items():
+        if view.kind == "log lines":
+            own.sort(key=lambda record: record[view.columns])
+        yield panel, pivot(own, view.rows, view.columns, view.value)
+
+
+def describe(views: Sequence[View], records: Sequence[Record]) -> str:
+    tables = []
+    for view in views:
+        rows, columns = (_AXES.get(key, key) for key in (view.rows, view.columns))
+        for panel, grid in _panels(view, records):
+            corner = f"{rows} \\ {columns}"
+            if view.kind == "log lines":  # Each scene brings its own sizes: too many for columns.
+                corner = f"{columns} \\ {rows}"
+                grid = {
+                    size: {name: cells[size] for name, cells in grid.items() if size in cells}
+                    for size in columns_of(grid)
+                }
+            tables.append(f"{view.title}{panel and f' ({panel})'}\n{as_text(grid, corner)}")
+    return "\n\n".join(tables)
+
+
+def plot(views: Sequence[View], records: Sequence[Record], path: Path) -> None:
+    """A row of panels for each view."""
+    style = {"text.parse_math": False, "axes.titlesize": 10, "font.size": 9}
+    with require("matplotlib", "plots").rc_context(style):
+        from matplotlib.figure import Figure
+
+        rows = [list(_panels(view, records)) for view in views]
+        across = len(rows[0])
+        figure = Figure(figsize=(4.8 * across + 2.2, 3.7 * len(rows)), layout="constrained")
+        cells = figure.subplots(len(rows), across, squeeze=False, sharey="row")
+        for view, panels, row in zip(views, rows, cells, strict=True):
+            values = [v for _, grid in panels for line in grid.values() for v in line.values()]
+            for (panel, grid), axes in zip(panels, row, strict=True):
+                if view.kind == "grid":
+                    _grid(axes, grid, min(values), max(values))
+                else:
+                    _lines(axes, grid, view.kind == "log lines")
+                axes.set(
+                    title=f"{view.title}\n{panel}", xlabel=_AXES.get(view.columns, view.columns)
+                )
+            row[0].set_ylabel(_AXES.get(view.rows, "") if view.kind == "grid" else view.value)
+            if view.kind != "grid":
+                names = list(panels[-1][1])
+                row[-1].legend(row[-1].lines, names, loc="center left", bbox_to_anchor=(1, 0.5))
+        with replacing_file(path) as draft:
+            figure.savefig(draft, dpi=120)
+
+
+def _lines(axes: Any, grid: Grid, logarithmic: bool) -> None:
+    for number, (name, points) in enumerate(grid.items()):
+        style = {"color": "black", "linewidth": 2.2} if name == "default" else {"linewidth": 1.1}
+        axes.plot(
+            list(points),
+            list(points.values()),
+            marker=_MARKERS[number % len(_MARKERS)],
+            markersize=4,
+            fillstyle="none",
+            linestyle="" if logarithmic else "--" if name.startswith(("vote", "WBF")) else "-",
+            **style,
+        )
+    if logarithmic:
+        axes.set(xscale="log", yscale="log")
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter("{x:,g}")
+            axis.set_minor_formatter("")
+    axes.grid(alpha=0.3, which="both")
+
+
+def _grid(axes: Any, grid: Grid, low: float, high: float) -> None:
+    columns = columns_of(grid)
+    values = np.array([[cells.get(key, np.nan) for key in columns] for cells in grid.values()])
+    axes.imshow(values, cmap="Blues", vmin=low, vmax=high, aspect="auto")
+    axes.set_xticks(range(len(columns)), map(heading, columns))
+    axes.set_yticks(range(len(grid)), map(heading, grid))
+    for (y, x), value in np.ndenumerate(values):
+        colour = "white" if value > low + 0.6 * (high - low) else "black"
+        axes.text(x, y, f"{value:.3f}", ha="center", va="center", color=colour, size=8)
