@@ -19,6 +19,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a folder with truth.json and predictions/, or a classifier table with its truth",
     )
     add("-o", "--output", type=Path, required=True, metavar="MODEL", help="the folder to write")
+    add(
+        "--conditions",
+        action="append",
+        default=[],
+        metavar="FILE.lp",
+        help="candidates for error rules, or the shipped ones: size, regions; may be repeated",
+    )
+    add(
+        "--regions",
+        type=Path,
+        action="append",
+        metavar="PATH",
+        help="masks or polygons, once or for each LABELLED; default: its masks/ or regions.json",
+    )
     inputs.configure(parser)
 
 
@@ -33,8 +47,18 @@ def run(args: argparse.Namespace) -> None:
     labelled = [read_labelled(path, options) for path in folders]
 
     from abduce.fusion.learn.fit import fit
+    from abduce.regions import read_regions, regions_in
 
-    fuser = fit(labelled, class_map=options.class_map, images=options.images)
+    find, places = (read_regions, args.regions) if args.regions else (regions_in, folders)
+    regions = [find(path, options.image_size) for path in places] if args.conditions else None
+
+    fuser = fit(
+        labelled,
+        class_map=options.class_map,
+        images=options.images,
+        conditions=args.conditions,
+        regions=regions,
+    )
     fuser.save(args.output)
     log.info(
         "fitted %d models and %d classes, %s; the rules to read and edit are in %s",

@@ -42,11 +42,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE.lp",
         help="further rules; may be repeated",
     )
+    add(
+        "--errors",
+        choices=("lvp", "dk", "union", "intersection"),
+        help="after `fit --conditions`: errors by the thresholds, the conditions, either or both",
+    )
+    add("--regions", type=Path, metavar="PATH", help="masks or polygons for rules to read")
     add("--time-limit", type=seconds, metavar="SECONDS", help="then take the best answer so far")
     inputs.configure(parser)
 
 
 def read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOptions"]:
+    fuser, scene, options = _read_scene(args)
+    if args.regions:
+        from abduce.regions import read_regions, with_regions
+
+        scene = with_regions(scene, read_regions(args.regions, options.image_size))
+    return fuser.using(args.errors) if args.errors else fuser, scene, options
+
+
+def _read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOptions"]:
     from abduce.formats import read_predictions
     from abduce.fusion.fuser import Fuser
 

@@ -1,6 +1,7 @@
 """The facts that rules can read. Each is made only if some rule asks for it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +11,18 @@ from abduce.fusion.measure.evidence import Evidence, Recipe, bar, outvoted
 from abduce.fusion.measure.numbers import thousandths
 from abduce.fusion.shards import Measures
 from abduce.matching import best_of
+from abduce.program.analysis import Program
 from abduce.program.tables import Columns, Facts, Names, match
 from abduce.scenes import subset
+
+VOCABULARY = """
+    box/7 box/5 box_width/4 box_width/2 box_height/4 box_height/2 box_area/4 box_area/2
+    box_aspect/4 box_aspect/2 box_centre/5 box_centre/3 overlap/3 inside/3 on_image/2 image_size/3
+    region/4 region/2 foot_region/4 foot_region/2 region_share/5 region_share/3 mapped/1
+    region_name/1 attribute/5 attribute_thousandths/5 image_attribute/3
+    image_attribute_thousandths/3
+""".split()  # noqa: SIM905
+"""What `fusion.vocabulary` measures. It is named here so that it is imported only when read."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +50,9 @@ def predictions_of(scene: Scene, evidence: Evidence) -> Predictions:
     return Predictions(key, reported, np.append(speaker, made))
 
 
-def scene_facts(recipe: Recipe, scene: Scene, measures: Measures, found: Predictions) -> Facts:
+def scene_facts(
+    recipe: Recipe, scene: Scene, measures: Measures, found: Predictions, rules: Program
+) -> Facts:
     evidence, rows, reported = measures.evidence, found.row, found.reported
 
     def keys(which: Array | slice = slice(None)) -> Columns:
@@ -68,9 +81,18 @@ def scene_facts(recipe: Recipe, scene: Scene, measures: Measures, found: Predict
         model, label = np.nonzero(share)
         return Names(model, scene.models), Names(label, scene.classes), share[model, label]
 
+    def measured(predicate: str) -> Columns:
+        from abduce.fusion.vocabulary import Subjects, measure
+
+        fractions = recipe.learned.fractions
+        return measure(Subjects(scene, evidence, rows, keys, rules, fractions), predicate)
+
+    fitted = [member.name for member in recipe.learned.members]
+    own = rules.facts.keys() | rules.deriving.keys()
     nothing = bar(recipe.learned, measures.chances) if recipe.method == "default" else 0
     return {
         "model/1": (Names(np.arange(len(scene.models)), scene.models),),
+        "fitted_model/1": lambda: (Names(np.arange(len(fitted)), fitted),),
         "class/1": (Names(np.arange(len(scene.classes)), scene.classes),),
         "object/1": lambda: (np.arange(evidence.object.max(initial=-1) + 1),),
         "nothing/1": (np.array([nothing]),),
@@ -83,4 +105,6 @@ def scene_facts(recipe: Recipe, scene: Scene, measures: Measures, found: Predict
         "looks_like/5": looks_like,
         "forged/4": forged,
         "outvoted_pair/3": outvoted_pair,
+        # A rule file that defines one of these names keeps it for itself.
+        **{p: partial(measured, p) for p in VOCABULARY if p not in own},
     }

@@ -4,24 +4,27 @@ import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from abduce.align import align
 from abduce.data import Array, ClassMap, Detections, Id, ImageInfo, Scene, Truth
 from abduce.engines.problem import Solver
 from abduce.errors import InputError
 from abduce.formats import from_supervision, is_supervision, to_supervision
-from abduce.fusion import store
+from abduce.fusion import shards, store
 from abduce.fusion.fused import Fused
 from abduce.fusion.learned import Learned
 from abduce.fusion.measure.evidence import STEPS, Method, Recipe
 from abduce.fusion.reasoning import Rules
-from abduce.fusion.rule_files import RuleFiles, for_method
+from abduce.fusion.rule_files import CHOICE, Errors, RuleFiles, errors_from, for_method
 from abduce.fusion.run import Run, Share
-from abduce.fusion.shards import measure
 from abduce.matching import in_fractions
 from abduce.naming import listing
+from abduce.pools import pool_of
 from abduce.program.source import Source
+
+if TYPE_CHECKING:
+    from abduce.regions import Regions
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +50,16 @@ class Fuser:
     def models(self) -> tuple[str, ...]:
         return tuple(member.name for member in self.learned.members)
 
+    def using(self, errors: Errors) -> "Fuser":
+        """With errors from the thresholds (lvp), the picked conditions (dk), either or both."""
+        if errors not in get_args(Errors):
+            raise InputError(f"errors come from {', '.join(get_args(Errors))}, not {errors!r}")
+        if CHOICE in self.files:
+            return Fuser(self.learned, {**self.files, **errors_from(errors)})
+        if errors != "lvp":
+            raise InputError(f"errors from {errors} need a model that was fitted with --conditions")
+        return self
+
     def fuse(
         self,
         predictions: Mapping[str, Detections],
@@ -60,10 +73,15 @@ class Fuser:
         time_limit: float | None = None,
         class_map: ClassMap | None = None,
         images: Mapping[Id, ImageInfo] | None = None,
+        regions: "Regions | Path | str | None" = None,
+        client: Any = None,
     ) -> Fused:
-        """Fuse each model's predictions for a scene. ε and δ are chosen unless given."""
-        scene = self.align(predictions, class_map=class_map, images=images)
-        return self.prepare(scene, method=method, rules=rules).fuse(
+        """Fuse each model's predictions for a scene. ε and δ are chosen unless given.
+
+        A `dask.distributed.Client` moves the work on a large scene to its workers.
+        """
+        scene = self.align(predictions, class_map=class_map, images=images, regions=regions)
+        return self.prepare(scene, method=method, rules=rules, client=client).fuse(
             solver=solver, epsilon=epsilon, delta=delta, tie_break=tie_break, time_limit=time_limit
         )
 
@@ -79,6 +97,7 @@ class Fuser:
         truth: Truth | None = None,
         class_map: ClassMap | None = None,
         images: Mapping[Id, ImageInfo] | None = None,
+        regions: "Regions | Path | str | None" = None,
     ) -> Scene:
         """Check predictions against what was fitted, and number them as it does."""
         learned, models, own = self.learned, self.models, {}
@@ -116,6 +135,10 @@ class Fuser:
             )
         for name, found in predictions.items():
             self._check_embeddings(name, found, scene)
+        if regions is not None:
+            from abduce.regions import with_regions
+
+            return with_regions(scene, regions)
         return scene
 
     def _check_embeddings(self, name: str, found: Detections, scene: Scene) -> None:
@@ -154,9 +177,16 @@ class Fuser:
         rules: Iterable[RuleFile] = (),
         without: Collection[str] = (),
         objects: Array | None = None,
+        client: Any = None,
     ) -> Run:
         """Measure an aligned scene. `objects`, a number for each row, replaces our grouping."""
         if unknown := set(without) - set(STEPS):
             raise InputError(f"there is no step {min(unknown)!r}: the steps are {', '.join(STEPS)}")
-        parsed, recipe = self.rules(method, rules), Recipe(self.learned, method, frozenset(without))
-        return Run(recipe, scene, measure(recipe, scene, objects), parsed)
+        parsed = (self.using("lvp") if "error rules" in without else self).rules(method, rules)
+        recipe = Recipe(self.learned, method, frozenset(without))
+        measures = shards.measure(recipe, scene, objects, pool := pool_of(client))
+        if objects is not None or len(scene) <= 2 * shards.REASONING_ROWS:
+            return Run(recipe, scene, measures, parsed)
+        from abduce.fusion.sharded_run import run_of
+
+        return run_of(recipe, scene, measures, parsed, pool)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from abduce.fusion.learned import Learned
 from abduce.program.source import Source
@@ -13,6 +13,13 @@ if TYPE_CHECKING:
 
 RuleFiles = Mapping[str, Source]
 """By path under `rules/`. Those in `default/` and `paper/` serve that method alone."""
+
+Errors = Literal["lvp", "dk", "union", "intersection"]
+"""Whose errors count: the learned thresholds', the picked conditions', either's or both's."""
+
+KNOWLEDGE = "dk"
+"""The folder of the candidate conditions and of what was picked from them."""
+CHOICE = f"{KNOWLEDGE}/errors_from.lp"
 
 _AS_SHIPPED = (
     "predictions.lp",
@@ -33,9 +40,12 @@ def unlearned_rules() -> RuleFiles:
 
 
 def render_rules(
-    learned: Learned, rules: Sequence[Mapping[str, Sequence["PairRules"]]]
+    learned: Learned, rules: Sequence[Mapping[str, Sequence["PairRules"]]], combined: bool = False
 ) -> RuleFiles:
-    """`rules` holds each member's thresholds, by the measure that they test."""
+    """`rules` holds each member's thresholds, by the measure that they test.
+
+    When they are to be `combined` with conditions, they define lvp_error/4 and not error_at/4.
+    """
     from abduce.program.render import render
 
     texts = {
@@ -51,12 +61,18 @@ def render_rules(
             texts[f"{method}/errors_{stem}.lp"] = render(
                 "asp/errors.lp.j2",
                 model=member.name,
+                head="lvp_error" if combined else "error_at",
                 measure=measure,
                 pairs=own[measure],
                 epsilon=epsilon,
             )
     texts |= {path: source.text for path, source in shipped_rules().items()}
     return {path: Source(f"rules/{path}", text) for path, text in texts.items()}
+
+
+def errors_from(choice: Errors) -> RuleFiles:
+    comment = "% One of lvp, dk, union and intersection. `fuse --errors` overrides it."
+    return {CHOICE: Source(f"rules/{CHOICE}", f"{comment}\nerrors_from({choice}).\n")}
 
 
 def file_stems(names: Sequence[str]) -> list[str]:
@@ -68,4 +84,5 @@ def file_stems(names: Sequence[str]) -> list[str]:
 
 
 def for_method(files: RuleFiles, method: str) -> list[Source]:
-    return [files[path] for path in sorted(files) if path.rpartition("/")[0] in ("", method)]
+    folders = ("", method, KNOWLEDGE)
+    return [files[path] for path in sorted(files) if path.rpartition("/")[0] in folders]

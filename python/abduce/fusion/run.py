@@ -41,7 +41,7 @@ class Run:
 
     @cached_property
     def facts(self) -> Facts:
-        return scene_facts(self.recipe, self.scene, self.measures, self.predictions)
+        return scene_facts(self.recipe, self.scene, self.measures, self.predictions, self.rules)
 
     def epsilons(self, epsilon: Share | Sequence[Share] | None = None) -> tuple[int, ...]:
         """In thousandths. A value between two learned ones takes the lower, so its cap holds."""

@@ -2,8 +2,9 @@
 
 import logging
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.parallel import Parallel, delayed
@@ -12,8 +13,9 @@ from threadpoolctl import threadpool_limits
 from abduce.align import align
 from abduce.data import ClassMap, Id, ImageInfo, Labelled, Scene
 from abduce.errors import InputError
-from abduce.fusion.fuser import Fuser
+from abduce.fusion.fuser import Fuser, RuleFile
 from abduce.fusion.learn import combination
+from abduce.fusion.learn.conditions import learn_conditions, read_conditions
 from abduce.fusion.learn.edr import FEWEST, Threshold
 from abduce.fusion.learn.member import Lesson, learn_member
 from abduce.fusion.learned import EPSILONS, Learned
@@ -23,6 +25,7 @@ from abduce.matching import in_fractions
 from abduce.naming import listing
 from abduce.program.terms import SCALE
 from abduce.progress import progress
+from abduce.regions import Regions, for_each, with_regions
 from abduce.scenes import joined, targets_of, with_models
 
 log = logging.getLogger(__name__)
@@ -36,10 +39,19 @@ def fit(
     *,
     class_map: ClassMap | None = None,
     images: Mapping[Id, ImageInfo] | None = None,
+    conditions: RuleFile | Iterable[RuleFile] = (),
+    regions: Regions | Path | str | Sequence[Regions | Path | str | None] | None = None,
 ) -> Fuser:
+    """Learn each model's rules.
+
+    `conditions` are rule files of candidates for error rules, or "size" or "regions" for the
+    shipped ones. They read `regions`: one for all the labelled sets, or a list with one for each.
+    """
     sets = [labelled] if isinstance(labelled, Labelled) else list(labelled)
     if not sets:
         raise InputError("there is nothing to fit: give at least one labelled set")
+    candidates = read_conditions(conditions)
+    mapped = dict(zip(map(id, sets), for_each(regions, len(sets)), strict=True))
     sets.sort(key=lambda part: (sorted(part.predictions), part.truth.source))
     catalogue = _catalogue(sets, class_map)
     scenes = [_aligned(part, catalogue, class_map, images) for part in sets]
@@ -59,9 +71,15 @@ def fit(
             assembly = combination.assembled(learned, scene)
             learned = replace(learned, joint=combination.learn_joint(learned, scene, assembly))
             if assembly.tally[2].sum() >= 5 * FEWEST:
-                learned = replace(learned, usual_dispute=dispute(assembly.tally))
+                coverage, f1 = combination.reach(scene, assembly)
+                usual = dispute(assembly.tally)
+                learned = replace(learned, usual_dispute=usual, usual_f1=f1, coverage=coverage)
     _report_fallbacks(lessons)
-    return Fuser(learned, render_rules(learned, [lesson.rules for lesson in lessons]))
+    files = render_rules(learned, [lesson.rules for lesson in lessons], combined=bool(candidates))
+    if not candidates:
+        return Fuser(learned, files)
+    scenes = [with_regions(s, mapped[id(part)]) for s, part in zip(scenes, sets, strict=True)]
+    return learn_conditions(Fuser(learned, files), scenes, candidates)
 
 
 def _lesson(scene: Scene) -> Lesson:
