@@ -34,6 +34,11 @@ class Backbone:
             self._mean, self._spread = (np.float32(settings[f"image_{k}"]) for k in ("mean", "std"))
         except (OSError, ValueError, KeyError) as error:
             raise InputError(f"backbone {name}: {str(error).splitlines()[0]}") from None
+        weights = self._network.named_parameters()
+        self.fingerprint = sum(
+            float(w.detach().abs().sum()) for name, w in weights if "pooler" not in name
+        )
+        """The sum of the weights' magnitudes, which tells this network from others."""
         self._options = {"interpolate_pos_encoding": True} if kind == "vit" else {}
 
     def features(self, image: Image.Image) -> np.ndarray:

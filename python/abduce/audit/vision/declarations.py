@@ -29,6 +29,8 @@ class Geometry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     length: str
     span: str
     tolerance: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.08
+    overhang: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
+    """The share by which the length may exceed that from the nose point to the tail point."""
 
 
 class Declarations(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -18,7 +18,7 @@ _BATCH = 16
 _SMALL_SET = 200
 """A set with fewer images is repeated within an epoch, to make up this many."""
 _FOLDS = 4
-_ENOUGH_HELD_OUT = 200
+_ENOUGH_HELD_OUT = 120
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Trained heads with their backbone: reading an image, and the folder that stores them."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -35,6 +36,7 @@ class Head(msgspec.Struct):
 class Description:
     format: int
     backbone: str
+    fingerprint: float
     size: tuple[Side, Side]
     heads: dict[str, Head]
     parts: list[str]
@@ -75,8 +77,6 @@ class VisionModel:
 
     def read(self, picture: Image.Image) -> Reading:
         features, heads = self.backbone.features(picture), self.description.heads
-        if features.shape[2:] != self.basis.mean.shape:
-            raise InputError(f"backbone {self.backbone.name}: the heads were trained on another")
         with torch.inference_mode():
             output = self.network.eval()(self.basis.reduce(features)[None])
         posteriors = {}
@@ -117,4 +117,9 @@ class VisionModel:
             network.load_state_dict(tensors)
         except (msgspec.DecodeError, safetensors.SafetensorError, KeyError, RuntimeError) as error:
             raise InputError(f"{folder}: is damaged: {str(error).splitlines()[0]}") from None
-        return cls(description, Backbone(backbone or description.backbone), basis, network, gists)
+        loaded = Backbone(backbone or description.backbone)
+        if not math.isclose(loaded.fingerprint, description.fingerprint, rel_tol=1e-5):
+            raise InputError(
+                f"backbone {loaded.name}: the heads in {folder} were trained on another"
+            )
+        return cls(description, loaded, basis, network, gists)

@@ -43,12 +43,15 @@ def _rendered(path: Path) -> tuple[Image.Image, float]:
             raise ValueError("is not an SVG drawing")
         _keep_shapes(root, 0)
         box = root.get("viewBox") or f"0 0 {root.get('width')} {root.get('height')}"
-        sides = [float(side.removesuffix("px")) for side in re.split(r"[\s,]+", box.strip())[2:]]
+        words = re.split(r"[\s,]+", box.replace("px", "").strip())
+        sides = [
+            float(word) for word in words[2:] if re.fullmatch(r"\+?[\d.]+([eE][+-]?\d+)?", word)
+        ]
         if len(sides) != 2 or not all(0 < side < np.inf for side in sides):
             raise ValueError("has no viewBox with a positive width and height")
         unit = max(sides) / _SIDE
         width, height = (str(max(1, round(side / unit))) for side in sides)
-        root.attrib.update(viewBox=box.replace("px", ""), width=width, height=height)
+        root.attrib.update(viewBox=" ".join(words), width=width, height=height)
         png = resvg.svg_to_bytes(ElementTree.tostring(root, "unicode"), skip_system_fonts=True)
     except (OSError, ValueError, LookupError, ElementTree.ParseError) as error:
         raise BadImage(f"{path}: {getattr(error, 'strerror', None) or error}") from None

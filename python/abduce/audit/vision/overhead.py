@@ -49,6 +49,7 @@ class OverheadEvidence:
         self.measured = np.full((len(records), 3), np.nan)
         """Length, span and their ratio for each record."""
         self._tolerance = np.full((len(records), 3), np.log1p(geometry.tolerance))
+        self._overhang = np.zeros((len(records), 3))
         self._plans: dict[int, Plan] = {}
         self._notes: dict[int, list[str]] = {}
         outline = cache(_measured)
@@ -58,6 +59,7 @@ class OverheadEvidence:
                     plan, unit = outline(view.source)
                 else:
                     plan, unit = from_points(view.source), 1.0
+                    self._overhang[row, [0, 2]] = np.log1p(geometry.overhang)
             except Unmeasurable as cause:
                 where = view.source if isinstance(view.source, Path) else "the top view"
                 self._notes[row] = [f"{where}: {cause}; the overhead axioms abstain"]
@@ -72,7 +74,8 @@ class OverheadEvidence:
 
     def degrees(self, rows: Rows, values: Floats) -> Floats:
         length, span = values[:, self._columns].T
-        gaps = np.abs(np.log(np.column_stack([length, span, length / span]) / self.measured[rows]))
+        excess = np.log(np.column_stack([length, span, length / span]) / self.measured[rows])
+        gaps = np.abs(excess - np.clip(excess, 0, self._overhang[rows]))
         return degree(_SLOPE * (gaps / self._tolerance[rows] - 1))
 
     def proposals(self) -> dict[str, Floats]:

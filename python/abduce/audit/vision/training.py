@@ -54,11 +54,16 @@ def prepare(
     if not first:
         raise InputError("none of the images can be read")
     basis = _basis(np.stack([features for _, features, _ in first]))
-    found = [
-        (sample, basis.reduce(features).half(), gist(features), masks)
-        for sample, features, masks in chain(first, stream)
-    ]
-    kept, reduced, gists, masks = (list(column) for column in zip(*found, strict=True))
+    # Filled in place: small tensors kept between large passing ones would fragment the heap.
+    rows, columns, channels = first[0][1].shape
+    reduced = torch.empty(len(samples), rows, columns, basis.directions.shape[1], dtype=torch.half)
+    gists = torch.empty(len(samples), channels)
+    masks = torch.empty(len(samples), len(parts), rows * columns)
+    kept = []
+    for row, (sample, features, cells) in enumerate(chain(first, stream)):
+        reduced[row], gists[row], masks[row] = basis.reduce(features), gist(features), cells
+        kept.append(sample)
+    reduced, gists, masks = (part[: len(kept)] for part in (reduced, gists, masks))
     families = np.array([sample.family for sample in kept])
     if len(set(families)) < 2:
         raise InputError("the images must show at least two families, so that one can be held out")
@@ -69,18 +74,20 @@ def prepare(
         for sample, cells in zip(kept, masks, strict=True)
     ]
     examples = Examples(
-        torch.stack(reduced),
+        reduced,
         torch.tensor([[numbers[n].get(s.labels[n], -1) for n in known] for s in kept]),
-        torch.stack(masks),
+        masks,
         torch.tensor(visible),
         families,
         [len(values) for values in known.values()],
         [parts.index(predicates[name].part) for name in known],
     )
     heads = {name: Head(predicates[name], values) for name, values in known.items()}
-    stored = torch.stack(gists[:_MOST_GISTS])
+    stored = gists[:_MOST_GISTS].clone()
     familiar = _familiar(stored, families[:_MOST_GISTS])
-    description = Description(FORMAT, backbone.name, size, heads, parts, familiar)
+    description = Description(
+        FORMAT, backbone.name, backbone.fingerprint, size, heads, parts, familiar
+    )
     return Prepared(examples, description, backbone, basis, stored)
 
 
