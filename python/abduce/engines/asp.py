@@ -1,48 +1,122 @@
-"""The ASP engine: clingo's optimisation over the grouped encoding."""
+"""The ASP engine: clingo finds and proves the optimum, helped by starts and bounds.
 
-import clingo
+The search goes in rounds of growing effort. Each round looks for a better start, and has clingo
+search what the dual bounds leave: branch by branch, all at once, and near the best so far.
+"""
+
+import math
+from itertools import cycle
+
 import numpy as np
 
+from abduce.data import Array
 from abduce.engines import hs
-from abduce.engines.budget import budget_fact
+from abduce.engines.annealing import Annealing
 from abduce.engines.groups import Groups
+from abduce.engines.part import FACT_WORK, Core, Part
+from abduce.engines.relaxation import counting_bound
 from abduce.engines.search import Best, Limit
-from abduce.resources import ENCODINGS
+from abduce.engines.states import States, listable
+from abduce.engines.tree import Tree
+
+WORK = 20e6
+"""The default limit. Steps are priced so that one unit takes about a microsecond."""
+
+_FIRST_SHARE = 10_000
+_FEW_OPTIONS = 10
+"""Up to this many, clingo needs no help."""
+
+_NEIGHBOURHOOD = 14
+"""The options that one step of the neighbourhood search frees."""
 
 
 def search(groups: Groups, seconds: float | None = None) -> Best:
-    best, limit = Best(groups), Limit(seconds, 100_000)
-    best.offer(hs.greedy(groups))
-    classes = len(groups.options)
-    facts = [budget_fact(groups.delta, int(groups.size.sum()), int(groups.clashes.sum()))]
-    facts += [f"option({m * classes + c},{e})." for c, m, e in np.argwhere(groups.options).tolist()]
-    facts += [f"required({m * classes + c})." for c, m in np.argwhere(groups.required).tolist()]
-    facts += [f"size({g},{w})." for g, w in enumerate(groups.size.tolist())]
-    facts += [
-        f"supports({m * classes + groups.label[g]},{e},{g})."
-        for g, m, e in np.argwhere(groups.support).tolist()
-    ]
-    facts += [
-        f"clashes({a},{b},{w})."
-        for a, b, w in zip(groups.first, groups.second, groups.clashes, strict=True)
-    ]
-    facts += [f"cover({n})." for n in range(len(groups.covers))]
-    facts += [f"covers({g},{n})." for n, cover in enumerate(groups.covers) for g in cover]
-    work = [] if seconds is not None else [f"--solve-limit={int(limit.work)}"]
-    control = clingo.Control(["--warn=none", "--configuration=trendy", "0", *work])
-    control.add((ENCODINGS / "fusion" / "grouped.lp").read_text("utf-8") + "".join(facts))
-    control.ground([("base", [])])
+    run = Search(groups, Limit(seconds, WORK))
+    run.finish()
+    return run.best
 
-    def found(model: clingo.Model) -> None:
-        choice = np.zeros_like(groups.options)
-        for atom in model.symbols(shown=True):
-            pair, epsilon = (argument.number for argument in atom.arguments)
-            choice[pair % classes, pair // classes, epsilon] = True
-        best.offer(choice)
 
-    with control.solve(on_model=found, async_=True) as handle:
-        if not handle.wait(limit.seconds):
-            handle.cancel()
-        if handle.get().exhausted:
-            best.tighten(-1)
-    return best
+class Search:
+    def __init__(self, groups: Groups, limit: Limit) -> None:
+        self.groups, self.limit, self.best = groups, limit, Best(groups)
+        self.random = np.random.default_rng(0)
+        self.tree: Tree | None = None
+
+    def finish(self) -> bool:
+        """Search until the limit. Returns whether the answer is proven, ties included."""
+        groups, best, limit = self.groups, self.best, self.limit
+        if best.bound < 0:
+            return True
+        best.offer(hs.greedy(groups))
+        best.tighten(counting_bound(groups))
+        if groups.options.sum() <= _FEW_OPTIONS:
+            return self._prove(math.inf)
+        # A model seldom contradicts itself, so each alone is a good start under a tight budget.
+        for model in range(groups.options.shape[1]):
+            best.offer(groups.alone(model))
+        if listable(groups):
+            self.tree = Tree(States(groups), best, limit)
+            annealing = Annealing(self.tree.states)
+        share, rising = _FIRST_SHARE, False
+        while not limit.reached:
+            if self.tree is not None:
+                before = best.pred
+                annealing.improve(best, limit, share / (1 if rising else 4), self.tree.latest)
+                rising = best.pred > before
+                if self.tree.grow(3 * share):
+                    return True
+            if self._prove(share if self.tree and not groups.covers else 8 * share):
+                return True
+            if share > 8 * _FIRST_SHARE or self.tree is None:
+                self._search_neighbourhoods(share / 2 if self.tree else 16 * share)
+            share *= 2
+        return False
+
+    def rivals(self, every_tie: bool = False) -> Part | None:
+        """The part in which a hypothesis can match or beat the best so far; None if none can."""
+        if self.tree is None:
+            options = self.groups.options
+            return Part.around(
+                self.groups, np.zeros_like(options), np.ones_like(self.groups.required)
+            )
+        target, bound = max(self.best.pred, 0), self.best.bound
+        ceiling = self.tree.root.ceiling.narrowed(target, bound)
+        return None if ceiling is None else Core(ceiling, ceiling.room(target, bound), every_tie)
+
+    def _prove(self, work: float) -> bool:
+        """Give clingo the whole of what is left, if the work covers its grounding."""
+        if self.limit.reached or work < len(self.groups.cliques.member):
+            return False
+        self.limit.spend(len(self.groups.cliques.member) / 2)
+        if (part := self.rivals()) is not None:
+            if not self.limit.affords(FACT_WORK * part.length, work):
+                return False
+            if not part.optimise(self.best, self.limit, work, max(self.best.pred, 0)):
+                return False
+        self.best.tighten(-1)
+        return True
+
+    def _search_neighbourhoods(self, work: float) -> None:
+        """Let clingo choose a few related pairs anew, with the rest held as in the best so far."""
+        best, limit = self.best, self.limit
+        stop = limit.spent + work
+        for by_model in cycle([True, False]):
+            if best.choice is None or limit.reached or limit.spent >= stop:
+                return
+            free = self._neighbourhood(best.choice, by_model)
+            Part.around(self.groups, best.choice, free).optimise(best, limit, 30_000, best.pred)
+
+    def _neighbourhood(self, choice: Array, by_model: bool) -> Array:
+        """Some pairs of two classes that clash, or of two models, accepted ones for preference."""
+        groups, random = self.groups, self.random
+        score = random.random(groups.required.shape) + 0.3 * choice.any(axis=2)
+        if by_model or len(groups.first) == 0:
+            score[:, random.integers(score.shape[1], size=2)] += 1
+        else:
+            clash = random.integers(len(groups.first))
+            score[groups.label[[groups.first[clash], groups.second[clash]]]] += 1
+        order = np.argsort(-score, axis=None, kind="stable")
+        options = groups.options.sum(axis=2).ravel()[order]
+        free = np.zeros(score.size, bool)
+        free[order[options.cumsum() - options < _NEIGHBOURHOOD]] = True
+        return free.reshape(score.shape)

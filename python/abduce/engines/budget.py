@@ -1,5 +1,6 @@
 """The budget Con ≤ δ·Pred in whole numbers small enough for a solver."""
 
+import math
 from fractions import Fraction
 
 from abduce.errors import InputError
@@ -30,6 +31,19 @@ def fits(ratio: Fraction, most_pred: int, most_conflicts: int) -> bool:
     """Whether the weights of the budget's #sum add up to a 32-bit integer."""
     top, bottom = ratio.as_integer_ratio()
     return top * max(most_pred, 1) + bottom * max(most_conflicts, 1) <= LARGEST
+
+
+def loosened(ratio: Fraction, most_pred: int, most_conflicts: int) -> Fraction:
+    """The ratio itself if it fits, or else one just above it that does."""
+    if fits(ratio, most_pred, most_conflicts):
+        return ratio
+    denominator = (LARGEST - most_pred) // math.ceil(ratio * most_pred + most_conflicts + 1)
+    if denominator < 1:
+        raise InputError(
+            f"{most_pred} assignments and {most_conflicts} possible conflicts "
+            "do not fit clingo's 32-bit integers"
+        )
+    return -round_down(-ratio, denominator)
 
 
 def budget_fact(delta: Fraction, most_pred: int, most_conflicts: int) -> str:

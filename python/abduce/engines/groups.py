@@ -19,6 +19,25 @@ from abduce.engines.problem import Problem
 
 
 @dataclass(frozen=True)
+class Cliques:
+    """Con by sets of groups that all conflict: n of a set's groups make n(n − 1)/2 conflicts."""
+
+    clique: Array
+    member: Array
+    """One row for each group in each clique."""
+    weight: Array
+    """How many times each clique occurs."""
+
+    def members_with(self, values: Array) -> Array:
+        """For each clique, the sum of a value of its groups."""
+        return np.bincount(self.clique, values[self.member], len(self.weight))
+
+    def spread(self, values: Array, groups: int) -> Array:
+        """For each group, the weighted sum of a value of its cliques."""
+        return np.bincount(self.member, (values * self.weight)[self.clique], groups)
+
+
+@dataclass(frozen=True)
 class Groups:
     options: Array
     """Classes × models × ε values: what a hypothesis may choose from."""
@@ -34,9 +53,22 @@ class Groups:
     second: Array
     clashes: Array
     """The conflicts that arise when groups `first` and `second` both hold."""
+    cliques: Cliques
+    """The same conflicts, in the form that gives tighter bounds."""
     covers: list[tuple[int, ...]]
     """Sets of groups, of which at least one must hold."""
     delta: Fraction
+
+    def of_class(self, label: int) -> slice:
+        """The groups of a class."""
+        return slice(*np.searchsorted(self.label, [label, label + 1]).tolist())
+
+    def alone(self, model: int) -> Array:
+        """The choice of one model's pairs and of the required ones, at the lowest ε."""
+        choice = np.zeros_like(self.options)
+        choice[:, :, 0] = self.required
+        choice[:, model, 0] = True
+        return np.asarray(choice & self.options)
 
     def holding(self, choice: Array) -> Array:
         return np.asarray((self.support & choice[self.label]).any(axis=(1, 2)))
@@ -97,18 +129,15 @@ def group(problem: Problem, merge: bool = True) -> Groups:
     row, epsilon = np.nonzero(problem.survives[rows])
     support[atom_of_row[row], problem.model[rows[row]], epsilon] = True
 
-    features = [_flat(support)] if merge else []
-    group_of = number_rows(labels, *features, *([] if merge else [objects]))
-    total = int(group_of.max(initial=-1)) + 1
-    example = np.empty(total, np.intp)
-    example[group_of] = np.arange(len(atoms))
+    group_of = number_rows(labels, flat(support) if merge else objects)
+    example = examples(group_of)
+    total = len(example)
 
     one, other = _conflicting_atoms(problem, atoms, objects, labels)
-    weights = copies[one] * np.where(objects[one] == objects[other], 1, copies[other])
-    ends = group_of[one], group_of[other]
-    keys, slot = np.unique(np.minimum(*ends) * total + np.maximum(*ends), return_inverse=True)
-    first, second = np.divmod(keys, max(total, 1))
-    size, clashes = add_up(group_of, copies, total), add_up(slot, weights, len(keys))
+    first, second, clashes = merge_clashes(
+        group_of[one], group_of[other], _times(one, other, objects, copies), total
+    )
+    size = add_up(group_of, copies, total)
 
     starts, stops = (np.searchsorted(objects, problem.covered, side) for side in ("left", "right"))
     covers = {
@@ -124,9 +153,20 @@ def group(problem: Problem, merge: bool = True) -> Groups:
         first=first,
         second=second,
         clashes=clashes,
+        cliques=_cliques(one, other, objects, copies, group_of),
         covers=sorted(covers),
         delta=simplest(problem.delta, int(size.sum()), int(clashes.sum())),
     )
+
+
+def merge_clashes(
+    one: Array, other: Array, weights: Array, groups: int
+) -> tuple[Array, Array, Array]:
+    """Each unordered pair of groups once, with the sum of its weights."""
+    keys = np.minimum(one, other) * groups + np.maximum(one, other)
+    keys, slot = np.unique(keys, return_inverse=True)
+    first, second = np.divmod(keys, max(groups, 1))
+    return first, second, add_up(slot, weights, len(keys))
 
 
 def add_up(index: Array, weights: Array, length: int) -> Array:
@@ -140,7 +180,7 @@ def number_rows(*parts: Array) -> Array:
     """Number, in order, the distinct rows of integer columns and boolean blocks side by side."""
     number = np.zeros(len(parts[0]), np.int64)
     for part in parts:
-        for column in np.packbits(part, axis=1).T if part.dtype == bool else [part]:
+        for column in _words(part).T if part.dtype == bool else [part]:
             low, high = int(column.min(initial=0)), int(column.max(initial=0))
             if (int(number.max(initial=0)) + 1) * (high - low + 1) >= 2**62:
                 number = np.unique(number, return_inverse=True)[1]
@@ -148,7 +188,21 @@ def number_rows(*parts: Array) -> Array:
     return np.unique(number, return_inverse=True)[1]
 
 
-def _flat(support: Array) -> Array:
+def _words(block: Array) -> Array:
+    packed = np.zeros((len(block), -(-block.shape[1] // 32) * 4), np.uint8)
+    packed[:, : -(-block.shape[1] // 8)] = np.packbits(block, axis=1)
+    return packed.view(">u4")
+
+
+def examples(number: Array) -> Array:
+    """One row for each number that `number_rows` gave."""
+    example = np.empty(int(number.max(initial=-1)) + 1, np.intp)
+    example[number] = np.arange(len(number))
+    return example
+
+
+def flat(support: Array) -> Array:
+    """Models × ε values as one axis."""
     return support.reshape(len(support), support.shape[1] * support.shape[2])
 
 
@@ -195,3 +249,35 @@ def _conflicting_atoms(
     )
     keys = np.union1d(one * len(atoms) + other, ends[:, 0] * len(atoms) + ends[:, 1])
     return np.divmod(keys, max(len(atoms), 1))
+
+
+def _times(one: Array, other: Array, objects: Array, copies: Array) -> Array:
+    """How many conflicts each pair of atoms stands for."""
+    return np.asarray(copies[one] * np.where(objects[one] == objects[other], 1, copies[other]))
+
+
+def _cliques(one: Array, other: Array, objects: Array, copies: Array, group_of: Array) -> Cliques:
+    """An object whose atoms all conflict is one clique; any other conflict is a clique of two."""
+    start = np.searchsorted(objects, objects)
+    atoms = np.bincount(start, minlength=len(start))
+    inside = objects[one] == objects[other]
+    whole = (atoms > 2) & (
+        np.bincount(start[one[inside]], minlength=len(start)) == atoms * (atoms - 1) // 2
+    )
+    loose = ~(inside & whole[start[one]])
+    one, other = one[loose], other[loose]
+    blocks = [(np.stack([one, other], axis=1), _times(one, other, objects, copies))]
+    for length in sorted(set(atoms[whole].tolist())):
+        starts = np.flatnonzero(whole & (atoms == length))
+        blocks.append((starts[:, None] + np.arange(length), copies[starts]))
+
+    members, weights, lengths = [], [], []
+    for block, times in blocks:
+        number = number_rows(*group_of[block].T)
+        example = examples(number)
+        members.append(group_of[block[example]].ravel())
+        weights.append(add_up(number, times, len(example)))
+        lengths.append(np.full(len(example), block.shape[1]))
+    weight = np.concatenate(weights)
+    clique = np.repeat(np.arange(len(weight)), np.concatenate(lengths))
+    return Cliques(clique, np.concatenate(members), weight)

@@ -17,11 +17,10 @@ def greedy(groups: Groups) -> Array:
         choice[label, model, epsilon] = True
     holds = groups.holding(choice)
     pred, conflicts = groups.count(choice)
-    bounds = np.searchsorted(groups.label, np.arange(len(choice) + 1))
     touching = [groups.touching(label) for label in range(len(choice))]
 
     for model, label in np.argwhere(groups.options.any(axis=2).T):
-        own = slice(bounds[label], bounds[label + 1])
+        own = groups.of_class(label)
         near = touching[label]
         first, second, clashes = groups.first[near], groups.second[near], groups.clashes[near]
         other_pred = pred - int(groups.size[own] @ holds[own])

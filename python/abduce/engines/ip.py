@@ -26,8 +26,7 @@ def search(
 ) -> Best:
     """Maximise Pred and then, with `ties`, settle each level of the tie order in turn."""
     best = Best(groups)
-    if () in groups.covers or (groups.required & ~groups.options.any(axis=2)).any():
-        best.tighten(-1)
+    if best.bound < 0:
         return best
     program = _Program(best, Limit(seconds, WORK), backend)
     proven, lowest = program.minimise(-program.pred)

@@ -18,7 +18,13 @@ class Limit:
         if seconds is not None and not seconds >= 0:
             raise InputError(f"the time limit must be zero or more seconds, not {seconds}")
         self._deadline = math.inf if seconds is None else time.monotonic() + seconds
-        self.work = work if seconds is None else math.inf
+        self._work = work if seconds is None else math.inf
+        self.spent = 0.0
+
+    @property
+    def work(self) -> float:
+        """The work left."""
+        return self._work - self.spent
 
     @property
     def seconds(self) -> float | None:
@@ -32,20 +38,27 @@ class Limit:
         return self.work <= 0 or self.seconds == 0
 
     def spend(self, work: float) -> None:
-        self.work -= work
+        self.spent += work
+
+    def affords(self, work: float, share: float) -> bool:
+        """Whether a step that cannot be interrupted fits in its share, and in what is left."""
+        seconds = self.seconds
+        return work <= min(share, self.work, math.inf if seconds is None else seconds * 1e6)
 
 
 class Best:
     """The best valid choice seen so far, and a proven bound on Pred."""
 
-    def __init__(self, groups: Groups) -> None:
+    def __init__(self, groups: Groups, start: Array | None = None) -> None:
         self.groups = groups
         self.choice: Array | None = None
         self.pred = -1
         self.conflicts = 0
         self.bound = int(groups.size.sum())
         """Below zero once it is proven that no choice is valid."""
-        self.offer(np.zeros_like(groups.options))
+        self.offer(np.zeros_like(groups.options) if start is None else start)
+        if () in groups.covers or (groups.required & ~groups.options.any(axis=2)).any():
+            self.bound = -1
 
     def offer(self, choice: Array) -> bool:
         """Keep the choice if it is valid and comes before the best so far in the tie order."""

@@ -8,6 +8,9 @@ import clingo
 
 from abduce.engines.search import Limit
 
+_GLANCE = 200
+"""Most calls end within this many conflicts, sooner than clingo's statistics can be read."""
+
 
 def shoot(
     control: clingo.Control,
@@ -19,25 +22,32 @@ def shoot(
     assumptions: Sequence[int] = (),
     cost: Sequence[int] = (),
 ) -> bool:
-    """Optimise, and pass on the best model. Returns whether the search space was exhausted.
+    """Optimise, and pass on the best model, perhaps after a worse one.
 
     The call may spend `work`, at `price` for each of the solver's conflicts. Only models that
-    hold the `assumptions` and cost no more than `cost` count.
+    hold the `assumptions` and cost no more than `cost` count. Returns whether the search was
+    exhausted.
     """
-    if limit.reached:
-        return False
-    conflicts = min(work, limit.work) / price
     settings: Any = control.configuration.solve
-    settings.solve_limit = str(math.ceil(conflicts)) if math.isfinite(conflicts) else "umax"
-    settings.opt_mode = ",".join(["opt", *map(str, cost)])
     settings.models = "0"
-    with cast(clingo.SolveHandle, control.solve(assumptions, async_=True)) as handle:
-        # Short waits let Ctrl-C through.
-        while not handle.wait(min(0.2, limit.seconds if limit.seconds is not None else 1)):
-            if limit.reached:
-                handle.cancel()
-        exhausted = handle.get().exhausted
-        if (model := handle.last()) is not None:
-            on_last(model)
-    limit.spend(price * (10 + control.statistics["solving"]["solvers"]["conflicts"]))
-    return exhausted
+    allowed = min(work, limit.work) / price
+    for conflicts in (min(allowed, _GLANCE), allowed - _GLANCE):
+        if limit.reached or conflicts <= 0:
+            break
+        settings.solve_limit = str(math.ceil(conflicts)) if math.isfinite(conflicts) else "umax"
+        settings.opt_mode = ",".join(["opt", *map(str, cost)])
+        with cast(clingo.SolveHandle, control.solve(assumptions, async_=True)) as handle:
+            # Short waits let Ctrl-C through.
+            while not handle.wait(0.05):
+                if limit.reached:
+                    handle.cancel()
+            exhausted = handle.get().exhausted
+            if (model := handle.last()) is not None:
+                on_last(model)
+                cost = model.cost
+        if conflicts > _GLANCE:
+            conflicts = control.statistics["solving"]["solvers"]["conflicts"]
+        limit.spend(price * conflicts / (4 if exhausted and conflicts <= _GLANCE else 1))
+        if exhausted:
+            return True
+    return False
