@@ -4,7 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from abduce.cli import judging
+from abduce.cli import judging, workers
 from abduce.errors import InputError, require
 
 log = logging.getLogger(__name__)
@@ -40,20 +40,34 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--seeds", type=judging.count, default=3, metavar="N", help="of the attack (default: 3)")
     add("-o", "--output", type=Path, metavar="DIR", help="write NAME.csv and NAME.png here")
+    workers.configure(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    from abduce.attack import flip_labels
     from abduce.evaluate import experiments, figures
+    from abduce.pools import pool_of
     from abduce.tables import write_table
 
-    usual = _EXPERIMENTS[args.name]
-    contest, scenes, protocols = judging.read(args, usual)
+    if args.flip and args.name not in ("budget", "runtime"):
+        raise InputError("--flip is for budget and runtime; the others choose their own attacks")
+    if args.forge and not args.flip and args.name != "attack":
+        raise InputError("--forge is for the experiment attack, or goes with --flip RATE")
+    if args.name == "budget" and (args.epsilon, args.delta) != (None, None):
+        raise InputError("the experiment budget sweeps ε and δ: leave out --epsilon and --delta")
+    contest, scenes, protocols = judging.read(args, _EXPERIMENTS[args.name])
+    scenes = {
+        name: flip_labels(scene, args.flip, models=args.attacked[0], forge=args.forge)
+        for name, scene in scenes.items()
+    }
     if not contest.methods:
         raise InputError(f"the experiment {args.name} needs a fitted MODEL")
     if args.output:
         args.output.mkdir(parents=True, exist_ok=True)
     study = experiments.Study(contest, protocols, args.rates, args.attacked, args.seeds, args.forge)
-    records = experiments.run(args.name, study, scenes)
+    with workers.client(args) as client:
+        mapper = map if client is None else pool_of(client).map
+        records = experiments.run(args.name, study, scenes, mapper)
     if not records:
         raise InputError("there is nothing to measure: no model has right and wrong predictions")
     views = experiments.EXPERIMENTS[args.name].views

@@ -4,7 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from abduce.cli import fusing
+from abduce.cli import fusing, workers
 from abduce.cli.options import share
 
 log = logging.getLogger(__name__)
@@ -23,6 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--export", type=Path, metavar="DIR", help="write the run for `python -m clingo DIR/*.lp`")
     add("--trace", type=Path, metavar="FILE", help="a table of what became of each detection")
     fusing.configure(parser)
+    workers.configure(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -31,8 +32,10 @@ def run(args: argparse.Namespace) -> None:
 
     output_format(args.output, args.format)
     fuser, scene, options = fusing.read_scene(args)
-    fused = fusing.solve(fuser.prepare(scene, method=args.method, rules=args.rules), args)
-    found = fused.detections if args.min_score is None else fused.candidates(float(args.min_score))
+    with workers.client(args) as client:
+        run = fuser.prepare(scene, method=args.method, rules=args.rules, client=client)
+        fused, lowest = fusing.solve(run, args), args.min_score
+        found = fused.detections if lowest is None else fused.candidates(float(lowest))
     lines = summary(fused)
     if args.export:
         fused.export(args.export)

@@ -129,17 +129,19 @@ class Fused:
 
     def ranked(self, min_score: float = 0.0) -> Labels:
         """With the rejected candidates, each of which scores below every decision."""
-        decided, evidence = self.decisions, self.run.measures.evidence
+        decided = self.decisions
+        both = joined_labels([decided, self.rejected(decided.score.min(initial=0.5))])
+        return _in_order(both.take(both.score >= min_score))
+
+    def rejected(self, top: float) -> Labels:
+        """The candidates that got no label, with scores below `top`."""
+        evidence = self.run.measures.evidence
         rows = np.flatnonzero(match(self._row_keys, self._labels)[0] < 0)
         keys = self._row_keys[:, rows]
         samples, group = np.unique(match(keys[:, :0], keys)[1], return_inverse=True)
         chance = largest(group, evidence.chance[rows], len(samples))
-        top = decided.score.min(initial=0.5)
         score = np.minimum(chance, top * (0.9 + 0.09 * chance))
-        rejected = self._merged(keys[:, samples], rows, group, score)
-        columns = zip(vars(decided).values(), vars(rejected).values(), strict=True)
-        both = Labels(*(None if a is None else np.concatenate([a, b]) for a, b in columns))  # type: ignore[arg-type]
-        return _in_order(both.take(both.score >= min_score))
+        return self._merged(keys[:, samples], rows, group, score)
 
     def _merged(self, labels: Array, rows: Array, group: Array, score: Array) -> Labels:
         scene, evidence, recipe = self.run.scene, self.run.measures.evidence, self.run.recipe
@@ -172,6 +174,11 @@ class Fused:
             categories=dict(zip(scene.category_ids, scene.classes, strict=True)),
             attributes={"object": labels.object},
         )
+
+
+def joined_labels(parts: list[Labels]) -> Labels:
+    columns = zip(*(vars(part).values() for part in parts), strict=True)
+    return Labels(*(None if own[0] is None else np.concatenate(own) for own in columns))  # type: ignore[arg-type]
 
 
 def _in_order(labels: Labels) -> Labels:

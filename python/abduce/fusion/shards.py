@@ -1,24 +1,27 @@
-"""Measuring a scene in shards of whole images, on both cores and in bounded memory."""
+"""Measuring a scene in shards of whole images, on all cores or on a cluster."""
 
-import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from itertools import repeat
-from typing import Any
+from itertools import pairwise, repeat
+from typing import TypeVar
 
 import numpy as np
 
 from abduce.data import Array, Scene
 from abduce.fusion.measure import evidence as passes
-from abduce.fusion.measure.evidence import Evidence, Recipe
+from abduce.fusion.measure.evidence import Assembly, Evidence, Recipe
+from abduce.fusion.measure.tampering import Inspection
+from abduce.pools import Pool
 from abduce.progress import progress
-from abduce.scenes import subset
+from abduce.scenes import by_model, subset
 
-Mapper = Callable[..., Iterable[Any]]
+T = TypeVar("T")
 
-_SHARD_ROWS = 24_000
+MEASURING_ROWS = 24_000
+"""The rows in a shard whose measures stay in a core's cache."""
+REASONING_ROWS = 200_000
+"""The rows in a shard that repays grounding the rules again. Twice this is reasoned as a whole."""
 
 
 @dataclass(frozen=True)
@@ -30,47 +33,116 @@ class Measures:
     chances: Array
 
 
-def measure(recipe: Recipe, scene: Scene, objects: Array | None = None) -> Measures:
-    if objects is not None or len(scene) <= _SHARD_ROWS:
-        return _measure(recipe, [scene], map, objects)[0]
-    rows = shard_rows(scene, _SHARD_ROWS)
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-        parts = _measure(recipe, list(pool.map(partial(subset, scene), rows)), pool.map)
-    return replace(parts[0], evidence=_together([part.evidence for part in parts], rows))
+@dataclass(frozen=True)
+class Shard:
+    """A run of whole images. How a scene is cut depends on the scene alone, never on the pool."""
+
+    whole: Scene
+    images: range
+    spans: tuple[tuple[int, int], ...]
+    """Each model's rows."""
+
+    @property
+    def rows(self) -> Array:
+        return np.concatenate([np.arange(*span) for span in self.spans])
+
+    def scene(self, pool: Pool, *, embeddings: bool = False) -> Scene:
+        """With its images numbered from 0, and nothing of the other shards if it has to travel."""
+        whole, first = self.whole, self.images.start
+        part = subset(whole, self.rows)
+        part = Scene(
+            models=whole.models,
+            classes=whole.classes,
+            category_ids=whole.category_ids,
+            image_ids=whole.image_ids[first : self.images.stop],
+            model=part.model,
+            image=part.image - first,
+            label=part.label,
+            box=part.box,
+            score=part.score,
+            row=part.row,
+            embeddings=whole.embeddings,
+            attributes={},
+            skipped={},
+        )
+        if not pool.remote:
+            return part
+        own = {name: part.row[rows] for name, rows in by_model(part) if embeddings}
+        return replace(
+            part,
+            row=np.arange(len(part)) - np.searchsorted(part.model, part.model),
+            embeddings={name: kept[own.get(name, [])] for name, kept in whole.embeddings.items()},
+        )
 
 
-def shard_rows(scene: Scene, size: int) -> list[Array]:
-    """The rows of each shard: runs of whole images, with about `size` rows in each."""
+def shards_of(scene: Scene, size: int) -> list[Shard]:
+    """Shards of about `size` rows each."""
+    reached = np.cumsum(np.bincount(scene.image))
     count = -(-len(scene) // size)
-    before = np.cumsum(sizes := np.bincount(scene.image)) - sizes
-    shard = (before * count // len(scene)).astype(np.uint16)[scene.image]
-    parts = np.split(np.argsort(shard, kind="stable"), np.cumsum(np.bincount(shard))[:-1])
-    return [rows for rows in parts if len(rows)]
+    edges = np.unique(np.searchsorted(reached, len(scene) * np.arange(1, count + 1) // count)) + 1
+    edges = np.append(0, edges)
+    rows = [span.start + np.searchsorted(scene.image[span], edges) for _, span in by_model(scene)]
+    spans = zip(*(pairwise(own.tolist()) for own in rows), strict=True)
+    images = (range(*pair) for pair in pairwise(edges.tolist()))
+    return list(map(partial(Shard, scene), images, spans))
 
 
-def _measure(
-    recipe: Recipe, scenes: list[Scene], mapper: Mapper, objects: Array | None = None
-) -> list[Measures]:
-    def each(what: str, step: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
-        results = mapper(partial(step, recipe), scenes, *arguments)
-        return list(progress(results, what, len(scenes)) if len(scenes) > 8 else results)
-
-    found = each("reading embeddings", passes.inspect)
-    tampering = sum(part.tally for part in found)
-    found = each("grouping boxes", passes.assemble, found, repeat(tampering), repeat(objects))
-    disagreement = sum(part.tally for part in found)
-    found = each("weighing votes", passes.weigh, found, repeat(disagreement))
-    chances = sum(counts for _, counts in found)
-    return [Measures(evidence, tampering, disagreement, chances) for evidence, _ in found]
+def shown(results: Iterable[T], what: str, shards: list[Shard]) -> Iterator[T]:
+    return iter(progress(results, what, len(shards)) if len(shards) > 8 else results)
 
 
-def _together(parts: list[Evidence], rows: list[Array]) -> Evidence:
-    first_objects = np.cumsum([0, *(part.object.max() + 1 for part in parts)])
-    whole = {
-        field.name: np.empty(sum(map(len, rows)), getattr(parts[0], field.name).dtype)
-        for field in fields(Evidence)
-    }
-    for part, own, offset in zip(parts, rows, first_objects, strict=False):
-        for name, column in whole.items():
-            column[own] = getattr(part, name) + offset if name == "object" else getattr(part, name)
-    return Evidence(**whole)
+def measure(
+    recipe: Recipe, scene: Scene, objects: Array | None = None, pool: Pool | None = None
+) -> Measures:
+    if objects is None and len(scene) > MEASURING_ROWS:
+        return _in_shards(recipe, scene, pool or Pool())
+    inspection = passes.inspect(recipe, scene)
+    assembly = passes.assemble(recipe, scene, inspection, inspection.tally, objects)
+    evidence, chances = passes.weigh(recipe, scene, assembly, assembly.tally)
+    return Measures(evidence, inspection.tally, assembly.tally, chances)
+
+
+def _in_shards(recipe: Recipe, scene: Scene, pool: Pool) -> Measures:
+    shards, recipes = shards_of(scene, MEASURING_ROWS), repeat(pool.share(recipe))
+    scenes = (shard.scene(pool, embeddings=True) for shard in shards)
+    found = list(shown(pool.map(passes.inspect, recipes, scenes), "reading embeddings", shards))
+    tampering = np.sum([part.tally for part in found], axis=0)
+
+    scenes = (shard.scene(pool) for shard in shards)
+    assembling = pool.keep(_assemble, recipes, scenes, _drained(found), repeat(tampering))
+    kept = list(shown(assembling, "grouping boxes", shards))
+    disagreement = np.sum(list(pool.pick(_tally, kept)), axis=0)
+
+    weighed = pool.map(_weigh, recipes, _drained(kept), repeat(disagreement))
+    whole: dict[str, Array] = {}
+    chances, objects = [], 0
+    for (part, counts), shard in zip(shown(weighed, "weighing votes", shards), shards, strict=True):
+        part, rows = replace(part, object=part.object + objects), shard.rows
+        for name in (field.name for field in fields(Evidence)):
+            if name not in whole:
+                whole[name] = np.empty(len(scene), getattr(part, name).dtype)
+            whole[name][rows] = getattr(part, name)
+        chances.append(counts)
+        objects = part.object.max() + 1
+    return Measures(Evidence(**whole), tampering, disagreement, np.sum(chances, axis=0))
+
+
+def _drained(items: list[T]) -> Iterator[T]:
+    """The items, each let go as it is taken."""
+    items.reverse()
+    while items:
+        yield items.pop()
+
+
+def _assemble(
+    recipe: Recipe, scene: Scene, inspection: Inspection, tally: Array
+) -> tuple[Scene, Assembly]:
+    return scene, passes.assemble(recipe, scene, inspection, tally)
+
+
+def _tally(kept: tuple[Scene, Assembly]) -> Array:
+    return kept[1].tally
+
+
+def _weigh(recipe: Recipe, kept: tuple[Scene, Assembly], tally: Array) -> tuple[Evidence, Array]:
+    return passes.weigh(recipe, *kept, tally)
