@@ -58,6 +58,8 @@ class Member:
     """Label Vector Pools: the prototypes of every class, a row each."""
     forests: Forests | None = None
     signature: Signature | None = None
+    standing: float = 1.0
+    """Its say in a vote, against the other models', before any image is looked at."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,8 @@ class Learned:
     usual_dispute: float = 0.05
     """The share of sure objects with a strong rival label, on untouched data."""
     usual_f1: float = 0.7
+    coverage: float = 0.88
+    """The share of true objects that get a right candidate. Only shared images can show it."""
     epsilon: int = 0
     paper_epsilon: int = 0
     paper_delta: int = 100

@@ -21,7 +21,7 @@ from abduce.scenes import targets_of
 
 _FEWEST_HITS = 100
 _FEWEST_JOINT_HITS = 400
-_NETWORKS = 4
+_NETWORKS = 6
 _UNITS = 24
 _BATCH = 256
 _STEPS = 2000
@@ -80,8 +80,16 @@ def learn_joint(learned: Learned, scene: Scene, assembly: Assembly) -> Joint | N
             flipped = flip_labels(scene, rate, models=victims, seed=seed)
             flipped = replace(flipped, embeddings={})
             parts.append(_joint(flipped, assembled(learned, flipped), correction))
-        attacked = _network(_stacked(parts), _NETWORKS // 2)
+        attacked = _network(_stacked(parts), _NETWORKS // 3)
     return Joint(_network(examples, _NETWORKS), attacked, correction)
+
+
+def reach(scene: Scene, assembly: Assembly) -> tuple[float, float]:
+    """The share of true objects that have a right candidate, and the best F1 of the plain vote."""
+    examples, objects = _general(scene, assembly), int((~targets_of(scene).crowd).sum())
+    hits = np.cumsum(examples.right[np.argsort(-examples.features.measures[0])])
+    f1 = 2 * hits / (np.arange(1, len(hits) + 1) + objects)
+    return max(int(hits[-1]), 1) / objects, float(f1.max())
 
 
 def _labelled(scene: Scene, assembly: Assembly, features: Features, box: Array | None) -> Examples:

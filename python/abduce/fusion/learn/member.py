@@ -24,7 +24,7 @@ class Lesson:
     """By the measure that they test: "doubt" or "error_score"."""
     objects: int
     mislabelled: int
-    """Detections that lie on a true object of another class."""
+    """Detections that lie on a true object of another class, and that the forest lets pass."""
 
 
 def learn_member(scene: Scene) -> Lesson:
@@ -61,6 +61,7 @@ def learn_member(scene: Scene) -> Lesson:
         for measure, values in (("doubt", 1 - probability), ("error_score", error_score))
     }
     row, target, _ = target_overlaps(image, scene.box, targets)
-    mislabelled = np.unique(row[~right[row] & (label[row] != targets.label[target])])
+    unnoticed = ~right & (error_score < 0.5)
+    mislabelled = np.unique(row[unnoticed[row] & (label[row] != targets.label[target])])
     member = Member(name, (), calibration, ghosts, pools, forests, signature)
     return Lesson(member, rules, int(objects.sum()), len(mislabelled))

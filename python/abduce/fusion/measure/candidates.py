@@ -12,7 +12,7 @@ from abduce.matching import gather, leaders, overlaps, spans, starts
 
 SAME_LABEL_IOU = 0.42
 """Boxes with one label that overlap this much show one thing."""
-SAME_OBJECT_IOU = 0.65
+SAME_OBJECT_IOU = 0.7
 """Different labels need more: a rider overlaps the horse."""
 _RIVAL_IOU = 0.5
 

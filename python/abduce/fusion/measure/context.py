@@ -13,6 +13,11 @@ from abduce.matching import best_of, iou, spans, starts
 _NEGLIGIBLE = 0.01
 _NEIGHBOUR = 0.04
 _MOST_NEIGHBOURS = 64
+_GENERAL = (
+    *("odds", "vote", "peers", "others", "best peer", "odd width", "odd height"),
+    *("overlap", "inside", "holds", "neighbours"),
+)
+"""The measures of `describe`, in order."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,14 @@ class Features:
     amounts: Array
     """What those places hold."""
     places: int
+
+
+def unlearned_context(classes: int) -> Network:
+    """With no labels: a sure peer helps, and lying on or around a surer box of the class hurts."""
+    weights = np.zeros((len(_GENERAL) + classes + 1, 1))
+    for name, weight in {"odds": 1.0, "best peer": 0.6, "overlap": -0.8, "holds": -0.9}.items():
+        weights[_GENERAL.index(name)] = weight
+    return Network(np.repeat([[-np.inf], [np.inf]], len(_GENERAL), axis=1), weights)
 
 
 def log_odds(network: Network, features: Features) -> Array:
@@ -57,15 +70,17 @@ def describe_jointly(scene: Scene, candidates: Candidates, probability: Array) -
         table[model, own] = values
         return table
 
-    chance = by_model(probability[rows])
+    chance, score = by_model(probability[rows]), by_model(scene.score[rows])
+    mean_score = score.mean(axis=0)
     one, other, ratio = candidates.rivals
     ratio = ratio * ratio
     threat, stronger = ratio * vote[other], vote[other] > vote[one]
     measures = [
-        [logit(vote) / 2, vote],
+        [logit(vote) / 2, vote, logit(mean_score) / 2, -np.log(1.001 - mean_score) / 2],
         *_surroundings(candidates, vote, classes, detailed=True),
         [largest(one, threat * side, count) for side in (stronger, ~stronger)],
         chance,
+        score,
         by_model(1.0),
         by_model(logit(probability[rows]) / 4 + 1),
         [largest(one, ratio * said[other], count) for said in chance],

@@ -25,8 +25,6 @@ Method = Literal["default", "paper"]
 STEPS = ("correction", "error rules", "scene reliability", "abduction", "context", "box merging")
 
 _SURE = 0.25
-_UNSEEN = 0.12
-"""The share of objects taken to have no candidate at all."""
 _USUAL_OBJECTS = 200
 """The training data's say in the bar for a label, so that one frame cannot move it far."""
 _LOWEST_BAR = 0.2
@@ -96,8 +94,10 @@ def assemble(
         if "correction" not in recipe.without:
             rates = tampering.tampering_rates(recipe.learned, scene.models, tally)
             changed = tampering.changed(recipe.learned, scene, inspection, rates)
-            label = np.where(thousandths(changed) >= SCALE // 2, inspection.likely, label)
-            rows, witnessed = tampering.witnessed(scene, label, inspection.mismatch)
+            tampered = thousandths(changed) >= SCALE // 2
+            label = np.where(tampered, inspection.likely, label)
+            mismatch = np.where(tampered, inspection.mismatch[1], inspection.mismatch[0])
+            rows, witnessed = tampering.witnessed(scene, label, mismatch)
             label[rows], forged[rows], changed[rows] = witnessed, True, 0
         adapt = "scene reliability" not in recipe.without
         reliability = assess(recipe.learned, scene, label, inspection.strangeness, adapt)
@@ -195,7 +195,7 @@ def bar(learned: Learned, counts: Array) -> int:
         return 0
     hits = np.cumsum((counts * np.arange(SCALE + 1) / SCALE)[::-1])
     labels, usual = np.cumsum(counts[::-1]), 2 * _USUAL_OBJECTS
-    f1 = (2 * hits + usual * learned.usual_f1) / (labels + hits[-1] / (1 - _UNSEEN) + usual)
+    f1 = (2 * hits + usual * learned.usual_f1) / (labels + hits[-1] / learned.coverage + usual)
     return round(SCALE * max(float(f1.max()) / 2, _LOWEST_BAR))
 
 

@@ -12,7 +12,8 @@ from abduce.scenes import by_model
 
 DISPUTED = 2.0
 """The log-odds for another class at which a label counts as contradicted."""
-_RARE_TAMPERING = 1e-3
+_RARE_TAMPERING = 1e-4
+_CLEAR_TAMPERING = 0.005
 _BLOCK = 1 << 12
 
 
@@ -25,7 +26,7 @@ class Inspection:
     lead: Array
     """Its log-odds against the reported label."""
     mismatch: Array
-    """Whether the score is not the one that the embedding gives."""
+    """2 × rows: whether the embedding gives another score, for the reported and the likely label."""
     strangeness: Array
     """The distance from that label's pool, in standard deviations of the training data."""
     tally: Array
@@ -34,34 +35,34 @@ class Inspection:
 
 def inspect(learned: Learned, scene: Scene) -> Inspection:
     count = len(scene)
-    likely, mismatch = scene.label.copy(), np.zeros(count, bool)
-    lead, strangeness = np.zeros(count), np.zeros(count)
-    known = np.zeros(count, bool)
+    likely, lead, strangeness = scene.label.copy(), np.zeros(count), np.zeros(count)
+    mismatch, tally = np.zeros((2, count), bool), np.zeros((2, len(scene.models)), np.int64)
     for name, span in by_model(scene):
         signature = learned.member(name).signature
         if signature is None or name not in scene.embeddings:
             continue
-        known[span] = signature.known[scene.label[span]]
+        mean, spread = signature.usual_distance
         for start in range(span.start, span.stop, _BLOCK):
             rows = slice(start, min(start + _BLOCK, span.stop))
             vectors = scene.embeddings[name].take(scene.row[rows], axis=0).astype(float)
             likely[rows], lead[rows] = read_label(signature, vectors, scene.label[rows])
-            gap = np.abs(
-                _head(signature.score_head, vectors, likely[rows]) - logit(scene.score[rows])
-            )
-            # Near 0 and 1, rounding alone moves the logit far.
-            slack = 1e-3 / (scene.score[rows] * (1 - scene.score[rows]) + 1e-9)
-            mismatch[rows] = gap > signature.tolerance[likely[rows]] + slack
-            mean, spread = signature.usual_distance
+            labels = np.array([scene.label[rows], likely[rows]])
+            mismatch[:, rows] = _mismatch(signature, vectors, labels, scene.score[rows])
             distance = log_distance(signature.centres, signature.whitening, vectors, likely[rows])
             strangeness[rows] = (distance - mean) / spread
-    counted = (known & (lead > DISPUTED), known)
-    tally = np.array([np.bincount(scene.model[rows], None, len(scene.models)) for rows in counted])
+        # A rare label counts as contradicted only if the score is exactly that of another class.
+        exact = np.isfinite(signature.tolerance)[likely[span]] & ~mismatch[1, span]
+        testable = signature.known[scene.label[span]] | exact
+        contradicted = np.count_nonzero(testable & (lead[span] > DISPUTED))
+        tally[:, scene.model[span.start]] = contradicted, span.stop - span.start
     return Inspection(likely, lead, mismatch, strangeness, tally)
 
 
-def _head(weights: Array, vectors: Array, label: Array) -> Array:
-    return (vectors @ weights[:-1])[np.arange(len(label)), label] + weights[-1, label]
+def _mismatch(signature: Signature, vectors: Array, labels: Array, score: Array) -> Array:
+    expected = vectors @ signature.score_head[:-1] + signature.score_head[-1]
+    gap = np.abs(expected[np.arange(len(score)), labels] - logit(score))
+    # Near 0 and 1, rounding alone moves the logit far.
+    return gap > signature.tolerance[labels] + 1e-3 / (score * (1 - score) + 1e-9)
 
 
 def read_label(signature: Signature, vectors: Array, reported: Array) -> tuple[Array, Array]:
@@ -98,9 +99,13 @@ def changed(learned: Learned, scene: Scene, inspection: Inspection, rates: Array
         signature = learned.member(name).signature
         if signature is None or not len(rows):
             continue
-        # Without signs of tampering, a rare label is taken at its word.
-        usually_right = signature.known[scene.label[rows]] & (signature.contradictions < 0.01)
-        rate = rates[scene.model[rows]] + _RARE_TAMPERING * usually_right
+        # Without clear signs of tampering, a rare label is taken at its word.
+        rate = rates[scene.model[rows]]
+        rate = np.where(
+            signature.known[scene.label[rows]],
+            rate + _RARE_TAMPERING * (signature.contradictions < 0.01),
+            rate * (rate > _CLEAR_TAMPERING),
+        )
         prior = logit(rate / max(len(scene.classes) - 1, 1), 1e-12)
         chance[rows] = sigmoid(prior + inspection.lead[rows]) * (rate > 0)
     return chance
