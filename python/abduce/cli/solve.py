@@ -42,11 +42,4 @@ def run(args: argparse.Namespace) -> None:
         log.warning('warning: the files hold no facts predicts("model","class",Object).')
     if args.export:
         export(reasoning.sources(), args.export)
-    result = {
-        "status": answer.status,
-        "pred": answer.pred,
-        "conflicts": answer.conflicts,
-        "bound": answer.bound,
-        "accepted": [list(pair) for pair in answer.accepted],
-    }
-    print(json.dumps(result))
+    print(json.dumps(reasoning.summary()))

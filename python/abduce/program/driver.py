@@ -91,10 +91,11 @@ def _in_child(text: str, time_limit: float, option: str, output: int = subproces
     return (done.stdout or b"").decode().replace("\r\n", "\n")
 
 
-def export(sources: Iterable[Source], folder: Path) -> None:
+def export(sources: Iterable[Source], folder: Path, options: Sequence[str] = ()) -> None:
     """Write the sources so that `python -m clingo FOLDER/*.lp` runs them."""
     with replacing_folder(folder, "README.txt") as draft:
-        (draft / "README.txt").write_text("Run with: python -m clingo *.lp\n")
+        command = " ".join(["python -m clingo", *options, "*.lp"])
+        (draft / "README.txt").write_text(f"Run with: {command}\n")
         for number, source in enumerate(screen(sources)):
             name = f"{number:02}_{Path(source.name).stem}.lp"
             (draft / name).write_text(source.text, encoding="utf-8")

@@ -95,8 +95,6 @@ def unknown_names(
         texts = set(map(text_of, set(program.facts[predicate][place].tolist())))
         known |= texts if (predicate, place) in makers else set()
         mentions |= dict.fromkeys(texts)
-    if not known:
-        return
     places = {
         shape: _constants_at(shape, slots, makers) for shape in {r.shape for r in program.rules}
     }

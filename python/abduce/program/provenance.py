@@ -9,10 +9,21 @@ import numpy as np
 from abduce.errors import InputError
 from abduce.program import tables
 from abduce.program.database import Database
-from abduce.program.source import STRING
+from abduce.program.source import STRING, Source, screen
 from abduce.program.stages import Stage
-from abduce.program.syntax import CONSTANT, VARIABLE, Literal, Statement, shape_of, statement_of
+from abduce.program.syntax import (
+    CONSTANT,
+    VARIABLE,
+    Atom,
+    Literal,
+    Statement,
+    literal_of,
+    parse,
+    statement_of,
+)
 from abduce.program.tables import Table
+
+MEASURED = "measured"
 
 
 @dataclass(frozen=True)
@@ -54,88 +65,137 @@ def instances(
     return [Instance(start.rule, {**start.values, **more}) for more in values], found.shape[1]
 
 
-def _ground(atom: str) -> tuple[str, Table]:
-    return next(iter(tables.read(atom).items()))
-
-
-def holds(atoms: Database, atom: str) -> bool:
-    predicate, wanted = _ground(atom)
-    return _among(wanted, atoms[predicate])
-
-
-def _among(wanted: Table, table: Table) -> bool:
-    return bool((table == wanted).all(axis=0).any())
-
-
-def candidates(atoms: Database, atom: str) -> Iterator[Instance]:
-    """The rules whose head can be this ground atom, with the values that this takes."""
-    predicate, wanted = _ground(atom)
-    terms = [tables.text_of(value) for value in wanted[:, 0].tolist()]
-    for rule in atoms.program.deriving.get(predicate, ()):
-        for head in (head for head in rule.shape.heads if head.predicate == predicate):
-            values: dict[str, str] = {}
-            equations, constants = "", rule.constants
-            for argument, term in zip(head.arguments, terms, strict=True):
-                if VARIABLE.fullmatch(argument):
-                    fits = values.setdefault(argument, term) == term
-                elif CONSTANT.fullmatch(argument):
-                    fits = rule.fill(argument) == term
-                else:
-                    equations += f"{argument} = ${len(constants)}; "
-                    fits, constants = True, (*constants, term)
-                if not fits:
-                    break
-            else:
-                computed = shape_of(f"#false :- {equations[:-2]}.").body[:-1] if equations else ()
-                shape = replace(rule.shape, body=(*rule.shape.body, *computed))
-                yield Instance(replace(rule, shape=shape, constants=constants), values)
-
-
-def derivations(atoms: Database, atom: str) -> list[Instance]:
-    """For each rule that derives the atom, one way in which it does."""
-    return [
-        found for rule in candidates(atoms, atom) for found in instances(atoms, rule, limit=1)[0]
-    ]
-
-
-def stated_at(atoms: Database, atom: str) -> str | None:
-    """The file and line of a fact, "measured" if Python supplied it, or else None."""
-    predicate, wanted = _ground(atom)
-    if _among(wanted, atoms.measured(predicate)):
-        return "measured"
-    if not _among(wanted, atoms.stated(predicate)):
+def value(atoms: Database, instance: Instance, part: str) -> str | None:
+    """What a term or an aggregate comes to, or None while some variable in it has no value."""
+    if part == "_" or VARIABLE.fullmatch(part):
+        return instance.values.get(part)
+    if CONSTANT.fullmatch(part):
+        return instance.rule.fill(part)
+    try:
+        found, count = instances(atoms, instance, [literal_of(f"__V = {part}")])
+    except InputError:
         return None
-    name = predicate.rpartition("/")[0]
+    return found[0].values["__V"] if count == 1 else None
+
+
+@dataclass(frozen=True)
+class Goal:
+    """An atom, with None for each argument that may be anything."""
+
+    name: str
+    terms: tuple[str | None, ...]
+
+    @classmethod
+    def of(cls, atoms: Database, instance: Instance, atom: Atom) -> "Goal":
+        return cls(atom.name, tuple(value(atoms, instance, term) for term in atom.arguments))
+
+    @classmethod
+    def read(cls, atoms: Database, text: str) -> "Goal":
+        """An atom as a user types it, such as `error("fog",_,12)`."""
+        statements, _ = parse(screen([Source("the atom", text.strip().rstrip(".") + ".")])[0])
+        if (
+            len(statements) != 1
+            or statements[0].shape.body
+            or not (head := statements[0].shape.head)
+        ):
+            raise InputError(f'{text} is not one atom, such as label("car",12)')
+        program = atoms.program
+        if head.predicate not in {*program.read, *program.deriving, *program.facts, *atoms.facts}:
+            raise InputError(f"no rule or fact mentions {head.predicate}")
+        return cls.of(atoms, Instance(statements[0], {}), head)
+
+    @property
+    def predicate(self) -> str:
+        return f"{self.name}/{len(self.terms)}"
+
+    def __str__(self) -> str:
+        return f"{self.name}({','.join(t or '_' for t in self.terms)})" if self.terms else self.name
+
+    def among(self, table: Table, limit: int = 50) -> list["Goal"]:
+        """The table's atoms that fit."""
+        for place, term in enumerate(self.terms):
+            if term is not None:
+                table = table.compress(table[place] == tables.code(term), axis=1)
+        rows = sorted(table[:, :limit].T.tolist())
+        return [Goal(self.name, tuple(map(tables.text_of, row))) for row in rows]
+
+    def true_in(self, atoms: Database, limit: int = 50) -> list["Goal"]:
+        return self.among(atoms[self.predicate], limit)
+
+
+def candidates(atoms: Database, goal: Goal) -> Iterator[Instance]:
+    """The rules whose head can be the goal, with the values that this takes."""
+    for rule in atoms.program.deriving.get(goal.predicate, ()):
+        for head in rule.shape.heads:
+            if head.predicate == goal.predicate and (instance := _unified(rule, head, goal)):
+                yield instance
+
+
+def _unified(rule: Statement, head: Atom, goal: Goal) -> Instance | None:
+    values: dict[str, str] = {}
+    for argument, term in zip(head.arguments, goal.terms, strict=True):
+        if term is None:
+            continue
+        if VARIABLE.fullmatch(argument):
+            if values.setdefault(argument, term) != term:
+                return None
+        elif CONSTANT.fullmatch(argument):
+            if rule.fill(argument) != term:
+                return None
+        else:  # A computed argument becomes a last condition of the body.
+            equation = literal_of(f"{argument} = ${len(rule.constants)}")
+            shape = replace(rule.shape, body=(*rule.shape.body, equation))
+            rule = replace(rule, shape=shape, constants=(*rule.constants, term))
+    return Instance(rule, values)
+
+
+def derivations(atoms: Database, goal: Goal) -> Iterator[Instance]:
+    """For each rule that derives the goal, one way in which it does."""
+    for start in candidates(atoms, goal):
+        yield from instances(atoms, start, limit=1)[0]
+
+
+def stated_at(atoms: Database, goal: Goal) -> str | None:
+    """The file and line of a fact, MEASURED if Python supplied it, or else None."""
+    if goal.among(atoms.measured(goal.predicate)):
+        return MEASURED
+    if not goal.among(atoms.stated(goal.predicate)):
+        return None
     for statement in atoms.program.statements:
-        if statement.shape.text.startswith(name) and statement.text == f"{atom}.":
+        head = statement.shape.head
+        if head and statement.constants[:1] == goal.terms[:1] and statement.text == f"{goal}.":
             return statement.place
-    tokens = map(re.escape, re.findall(rf"{STRING}|.", atom))
+    tokens = map(re.escape, re.findall(rf"{STRING}|.", str(goal)))
     pattern = re.compile("^" + " ?".join(tokens), re.MULTILINE)
-    return next(s.place(m.start()) for s in atoms.program.sources if (m := pattern.search(s.text)))
+    places = (
+        s.place(found.start()) for s in atoms.program.sources if (found := pattern.search(s.text))
+    )
+    return next(places, "a rule file")
 
 
-def origin(atoms: Database, atom: str) -> str:
-    """Where a true atom comes from."""
-    return stated_at(atoms, atom) or derivations(atoms, atom)[0].rule.place
+def obstacles(atoms: Database, start: Instance, limit: int = 8) -> list[tuple[Instance, Literal]]:
+    """One for each way to make the first atom true, such as each model that saw an object."""
+    first = [literal for literal in start.body if literal.binds][:1]
+    branches = instances(atoms, start, first, limit)[0] if first else []
+    return [found for branch in branches or [start] if (found := obstacle(atoms, branch))]
 
 
 def obstacle(atoms: Database, start: Instance) -> tuple[Instance, Literal] | None:
-    """The first literal that cannot be made true, with the values up to there; None if it fires."""
-    waiting = sorted(start.body, key=lambda literal: not literal.binds)
+    """The first literal that cannot be made true, with the values up to there, if there is one."""
+    body = sorted(start.body, key=lambda literal: not literal.binds)
     passed: list[Literal] = []
-    reached = start
-    while waiting:
-        for literal in waiting:
-            try:
-                found, _ = instances(atoms, start, [*passed, literal], limit=1)
-            except InputError:  # It needs a value that a later literal gives.
-                continue
-            if not found:
-                return reached, literal
-            reached = found[0]
-            passed.append(literal)
-            waiting.remove(literal)
+    waiting, reached = list(body), start
+    for _ in range(len(body) ** 2):
+        literal = waiting.pop(0)
+        try:
+            found, _ = instances(atoms, start, [*passed, literal], limit=1)
+        except InputError:  # It needs a value that a later literal gives.
+            waiting.append(literal)
+            continue
+        if not found:
+            return reached, literal
+        passed.append(literal)
+        reached = found[0]
+        if not waiting:
             break
-        else:
-            return None if instances(atoms, start)[1] else (reached, waiting[0])
     return None

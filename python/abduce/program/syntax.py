@@ -231,24 +231,24 @@ def shape_of(text: str) -> Shape:
     inside = head[head.index("{") + 1 : head.rindex("}")].strip() if "{" in head else head
     for element in split(inside, "; "):
         subject, *rests = element.split(": ")[bool(re.search(r"#\w+\+? \{", head)) :]
-        literal = _literal(subject)
+        literal = literal_of(subject)
         if literal.atom and literal.binds:
             chosen.append(literal.atom)
         else:
             conditions.append(literal)
-        conditions += map(_literal, split("".join(rests), ", "))
+        conditions += map(literal_of, split("".join(rests), ", "))
     inner = (Literal("", elements=(tuple(conditions),)),)
     return Shape(text, None, body + inner, tuple(chosen))
 
 
 def _body(text: str) -> tuple[Literal, ...]:
-    return tuple(map(_literal, split(text, "; ")))
+    return tuple(map(literal_of, split(text, "; ")))
 
 
 _RELATION = re.compile(r" (<=|>=|!=|<|>|=) ")
 
 
-def _literal(text: str, may_bind: bool = True) -> Literal:
+def literal_of(text: str, may_bind: bool = True) -> Literal:
     if "{" in text:
         return _aggregate(text)
     if ": " in text:
@@ -263,7 +263,7 @@ def _literal(text: str, may_bind: bool = True) -> Literal:
 
 def _conditional(text: str) -> tuple[Literal, ...]:
     subject, _, condition = text.partition(": ")
-    return _literal(subject, may_bind=False), *map(_literal, split(condition, ", "))
+    return literal_of(subject, may_bind=False), *map(literal_of, split(condition, ", "))
 
 
 def _aggregate(text: str) -> Literal:
@@ -273,7 +273,7 @@ def _aggregate(text: str) -> Literal:
         counted, _, condition = element.partition(": ")
         terms.append(counted)
         if re.search(r"#\w+\+? $", terms[0]):
-            elements.append(tuple(map(_literal, split(condition, ", "))))
+            elements.append(tuple(map(literal_of, split(condition, ", "))))
         else:  # This kind counts the atoms themselves.
             elements.append(_conditional(element))
     return Literal(text, elements=tuple(elements), terms=tuple(terms))

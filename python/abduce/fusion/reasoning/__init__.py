@@ -4,6 +4,6 @@ The meaning is always that of the one whole program, which `Reasoning.sources` g
 """
 
 from abduce.fusion.reasoning.rules import Rules, stock_domain
-from abduce.fusion.reasoning.steps import Deduction, Reasoning, deduce, reason
+from abduce.fusion.reasoning.steps import Clash, Deduction, Reasoning, deduce, reason
 
-__all__ = ["Deduction", "Reasoning", "Rules", "deduce", "reason", "stock_domain"]
+__all__ = ["Clash", "Deduction", "Reasoning", "Rules", "deduce", "reason", "stock_domain"]

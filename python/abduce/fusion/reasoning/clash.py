@@ -10,7 +10,7 @@ from abduce.fusion.reasoning.rules import encodings
 from abduce.fusion.reasoning.steps import Deduction
 from abduce.program import provenance
 from abduce.program.driver import Source, ground
-from abduce.program.provenance import Instance
+from abduce.program.provenance import MEASURED, Goal, Instance, derivations, stated_at
 from abduce.program.syntax import Statement
 
 SHOWN = 5
@@ -35,18 +35,15 @@ def _described(
     for instance in found[:SHOWN]:
         if instance.values:
             yield f"    with {instance}"
-        for literal in instance.body:
-            settled = literal.atom and literal.atom.predicate not in deduction.program.guessed
-            if literal.binds and settled and literal.atom and _is_ground(literal.atom.arguments):
-                atom = instance.show(literal.text)
-                if (origin := provenance.origin(deduction, atom)) != "measured":
-                    yield f"      {atom} comes from {origin}"
+        for atom in rule.shape.required:
+            if atom.predicate in deduction.program.guessed:
+                continue
+            for goal in Goal.of(deduction, instance, atom).true_in(deduction, 1):
+                place = stated_at(deduction, goal) or next(derivations(deduction, goal)).rule.place
+                if place != MEASURED:
+                    yield f"      {goal} comes from {place}"
     if count > SHOWN:
         yield f"    and {count - SHOWN} more"
-
-
-def _is_ground(arguments: Sequence[str]) -> bool:
-    return all(a[0] == "$" or (a.isidentifier() and a[0].isupper()) for a in arguments)
 
 
 def _from_search(deduction: Deduction, delta: Fraction) -> Iterator[str]:

@@ -8,16 +8,18 @@ from abduce.program.source import Source
 from abduce.resources import ENCODINGS
 
 
-def deduce_files(
-    sources: Iterable[Source], time_limit: float | None = None, own_domain: bool = False
-) -> Deduction:
+def rules_of_files(sources: Iterable[Source], own_domain: bool = False) -> Rules:
     """The sources with the shipped Π_helper and Π_dom, unless they have their `own_domain`."""
     sources = list(sources)
     texts = {source.text for source in sources}
-    shipped = [
-        Source.read(ENCODINGS / "fusion" / "names.lp"),
-        *(() if own_domain else stock_domain()),
-    ]
-    rules = Rules([*sources, *(source for source in shipped if source.text not in texts)])
+    shipped = [Source.read(ENCODINGS / "fusion" / "names.lp")]
+    shipped += () if own_domain else stock_domain()
+    return Rules([*sources, *(source for source in shipped if source.text not in texts)])
+
+
+def deduce_files(
+    sources: Iterable[Source], time_limit: float | None = None, own_domain: bool = False
+) -> Deduction:
+    rules = rules_of_files(sources, own_domain)
     has_epsilon = "epsilon/1" in rules.facts or "epsilon/1" in rules.deriving
     return deduce(rules, {}, () if has_epsilon else (0,), time_limit)

@@ -41,7 +41,7 @@ class Rules(Program):
         texts = {source.text for source in sources}  # An export brings its own.
         super().__init__([*sources, *(s for s in encodings() if s.text not in texts)])
         lint.refuse_quoted_numbers(self)
-        self._warned = False
+        self.warned = False
 
     def warnings(
         self, supplied: Collection[str], models: Collection[str], classes: Collection[str]
@@ -49,12 +49,13 @@ class Rules(Program):
         """Likely slips, given the predicates that Python supplies and the names, as terms."""
         found = [*lint.unknown_predicates(self, {*supplied, "epsilon/1", "budget/2"}, _RESULTS)]
         for kind, known, makers in (("model", models, _MODELS), ("class", classes, _CLASSES)):
-            found += lint.unknown_names(self, kind, makers[0], known, makers)
+            if known or "predicts/3" in self.facts:
+                found += lint.unknown_names(self, kind, makers[0], known, makers)
         return found
 
     def warn_once(self, atoms: Database) -> None:
-        if not self._warned:
-            self._warned = True
+        if not self.warned:
+            self.warned = True
             names = (map(text_of, atoms.stated(p)[0].tolist()) for p in ("model/1", "class/1"))
             for warning in self.warnings(atoms.facts, *map(set, names)):
                 log.warning("warning: %s", warning)

@@ -22,6 +22,10 @@ from abduce.program.source import Source
 from abduce.program.tables import Facts, Kind
 
 
+class Clash(InputError):
+    """The rules cannot hold together."""
+
+
 def deduce(
     rules: Rules, facts: Facts, epsilons: Sequence[int] = (0,), time_limit: float | None = None
 ) -> "Deduction":
@@ -142,6 +146,16 @@ class Reasoning:
         deduction = self.deduction
         facts = deduction.source("facts.lp", deduction.facts.keys() & deduction.program.read)
         return [*deduction.program.sources, facts, deduction.budget(self.delta)]
+
+    def summary(self) -> dict[str, object]:
+        """The answer, as `abduce solve` prints it."""
+        return {**vars(self.answer), "accepted": [list(pair) for pair in self.answer.accepted]}
+
+    def require_answer(self) -> None:
+        if self.answer.status == "infeasible":
+            raise Clash(self.clash())
+        if self.answer.status == "unknown":
+            raise InputError("the solver found no hypothesis within its limit")
 
     def clash(self) -> str:
         """For the status `infeasible`: the rules that cannot hold together, with their objects."""

@@ -1,0 +1,2 @@
+% The rain model's faint buses are reflections.
+error("rain", "bus", Object) :- score("rain", "bus", Object, Score), Score < 300.

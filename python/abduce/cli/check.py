@@ -1,0 +1,43 @@
+"""`abduce check`: mistakes in rule files, and what each rule does on a scene."""
+
+import argparse
+from pathlib import Path
+
+from abduce.cli import fusing
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [MODEL [PREDICTIONS]] [FILE.lp ...] [options]"
+    parser.epilog = (
+        "Rule files are checked among MODEL's rules, or else the shipped ones. With PREDICTIONS "
+        "they are also run, to count what each rule derives."
+    )
+    parser.add_argument("--strict", action="store_true", help="exit with 2 on a warning too")
+    fusing.configure(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from abduce.fusion.fuser import Fuser
+    from abduce.program.source import Source
+    from abduce.workbench.check import check, effects
+
+    paths = [path for path in (args.model, *args.predictions) if path is not None]
+    sources = [
+        Source.read(Path(p))
+        for p in (*paths, *args.rules)
+        if Path(p).suffix == ".lp" or p in args.rules
+    ]
+    args.model, *args.predictions = [path for path in paths if Path(path).suffix != ".lp"] or [None]
+    if args.predictions:
+        fuser, scene, _ = fusing.read_scene(args)
+        findings = check(sources, fuser, args.method)
+        prepared = fuser.prepare(scene, method=args.method, rules=sources)
+        more = effects(fusing.solve(prepared, args).reasoning, sources)
+        findings.warnings += more.warnings
+        findings.notes += more.notes
+    else:
+        findings = check(sources, Fuser.load(args.model) if args.model else None, args.method)
+    count = len(findings.warnings)
+    lines = [*(f"warning: {warning}" for warning in findings.warnings), *findings.notes]
+    print("\n".join([*lines, f"no errors, {count or 'no'} warning{'s' * (count != 1)}"]))
+    return 2 if count and args.strict else 0

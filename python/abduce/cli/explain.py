@@ -1,0 +1,64 @@
+"""`abduce explain`: why an object or detection got its label, or why rules cannot hold."""
+
+import argparse
+
+from abduce.cli import fusing
+from abduce.cli.examining import FORMS, Subject
+from abduce.errors import InputError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = FORMS
+    group = parser.add_argument_group("what to explain")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--object", type=int, metavar="N", help='the "object" of a fused detection')
+    add("--detection", type=_detection, metavar="MODEL:ROW", help="rows count from 1")
+    add("--atom", help="""any atom, such as 'error("fog",_,12)'""")
+    add("--in-image", metavar="ID", help="list an image's objects with their numbers")
+    add = group.add_argument
+    add("--why-not", action="append", default=[], metavar="CLASS", help="also for this class")
+    add(
+        "--depth",
+        type=int,
+        choices=range(1, 51),
+        default=2,
+        metavar="N",
+        help="rules to follow (default: 2)",
+    )
+    fusing.configure(parser)
+
+
+def _detection(text: str) -> tuple[str, int]:
+    model, _, row = text.rpartition(":")
+    if not (model and row.isdecimal()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a model and a row, such as fog:12")
+    return model, int(row)
+
+
+def run(args: argparse.Namespace) -> None:
+    from abduce.fusion.fused import Fused
+    from abduce.fusion.reasoning import Clash
+    from abduce.workbench import explain
+    from abduce.workbench.outcome import reasoning_of
+
+    try:
+        outcome = Subject(args).solve()
+        reasoning_of(outcome).require_answer()
+    except Clash as clash:
+        print(clash)
+        return
+    if args.atom is not None:
+        print(explain.explain_atom(outcome, args.atom, args.depth))
+    elif args.object is not None:
+        print(explain.explain_object(outcome, args.object, args.why_not, args.depth))
+    elif args.detection is None and args.in_image is None:
+        raise InputError(
+            "the rules hold together; give --object, --detection, --atom or --in-image"
+        )
+    elif not isinstance(outcome, Fused):
+        raise InputError(".lp files have no detections or images; give --object or --atom")
+    elif args.detection:
+        model, row = args.detection
+        print(explain.explain_detection(outcome, model, row, args.why_not, args.depth))
+    else:
+        print(explain.list_objects(outcome, args.in_image))
