@@ -116,7 +116,8 @@ class Goal:
         for place, term in enumerate(self.terms):
             if term is not None:
                 table = table.compress(table[place] == tables.code(term), axis=1)
-        rows = sorted(table[:, :limit].T.tolist())
+        rows = table[:, :limit].T.tolist()
+        rows.sort(key=lambda row: [(min(x, tables.TERMS), tables.text_of(x)) for x in row])
         return [Goal(self.name, tuple(map(tables.text_of, row))) for row in rows]
 
     def true_in(self, atoms: Database, limit: int = 50) -> list["Goal"]:

@@ -56,8 +56,11 @@ class Rules(Program):
     def warn_once(self, atoms: Database) -> None:
         if not self.warned:
             self.warned = True
-            names = (map(text_of, atoms.stated(p)[0].tolist()) for p in ("model/1", "class/1"))
-            for warning in self.warnings(atoms.facts, *map(set, names)):
+            models, fitted, classes = (
+                set(map(text_of, atoms.stated(predicate)[0].tolist()))
+                for predicate in ("model/1", "fitted_model/1", "class/1")
+            )
+            for warning in self.warnings(atoms.facts, models | fitted, classes):
                 log.warning("warning: %s", warning)
 
     @cached_property
