@@ -11,7 +11,6 @@ from abduce.evaluate import METHODS
 def configure(parser: argparse.ArgumentParser) -> None:
     judging.configure(parser, "all")
     add = parser.add_argument
-    add("--flip", type=judging.rate, default=0, metavar="RATE", help="attack this share of objects")
     add("--attacked", type=judging.count, default=3, metavar="K", help="in K models (default: 3)")
     add("--seed", type=judging.seed, default=0, help="of the attack")
     add("--json", action="store_true", help="print JSON in place of the tables")

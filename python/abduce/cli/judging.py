@@ -15,6 +15,7 @@ from abduce.evaluate import METHODS, PROTOCOLS
 if TYPE_CHECKING:
     from abduce.data import Scene
     from abduce.evaluate.methods import Contest
+    from abduce.fusion.fuser import Fuser
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,10 @@ def configure(parser: argparse.ArgumentParser, methods: str) -> None:
     add("--epsilon", type=share, metavar="E", help="as for `abduce fuse`")
     add("--delta", type=share, metavar="D", help="as for `abduce fuse`")
     add("--rules", type=Path, action="append", default=[], metavar="FILE.lp", help="further rules")
+    add("--errors", choices=("lvp", "dk", "union", "intersection"), help="as for `abduce fuse`")
+    add("--regions", type=Path, metavar="PATH", help="default: each scene's masks/ or regions.json")
     add("--time-limit", type=seconds, metavar="SECONDS", help="for each search")
+    add("--flip", type=rate, default=0, metavar="RATE", help="attack this share of the objects")
     add("--forge", action="store_true", help="the attacker also forges the embeddings")
     inputs.configure(parser)
 
@@ -68,10 +72,7 @@ def read(
     args: argparse.Namespace, usual: Sequence[str]
 ) -> tuple["Contest", dict[str, "Scene"], list[str]]:
     """The methods, the scenes by name, and the protocols. `usual` stands for no --methods."""
-    from abduce.align import align
-    from abduce.data import Labelled
     from abduce.evaluate.methods import SOLVERS, Contest
-    from abduce.formats import read_labelled, read_predictions, read_truth
     from abduce.fusion.fuser import Fuser
     from abduce.fusion.store import is_model
     from abduce.fusion.unlabelled import from_scene
@@ -80,21 +81,7 @@ def read(
     fuser = Fuser.load(paths.pop(0)) if is_model(Path(paths[0])) else None
     if not paths:
         raise InputError(f"{args.scenes[0]}: is a model; give a labelled scene after it")
-    options = inputs.read_options(args, fuser.models if fuser else ())
-    if args.truth:
-        sets = [Labelled(read_truth(args.truth, options), read_predictions(paths, options))]
-    else:
-        sets = [read_labelled(path, options) for path in paths]
-    names = [Path(path).resolve().stem for path in paths]
-    if len(set(names)) < len(names):
-        names = paths
-    aligned = fuser.align if fuser else align
-    scenes = {
-        name: aligned(
-            own.predictions, truth=own.truth, class_map=options.class_map, images=options.images
-        )
-        for name, own in zip(names, sets, strict=False)
-    }
+    scenes = _scenes(args, paths, fuser)
     first = next(iter(scenes.values()))
     if fuser is None:
         if any((s.models, s.classes) != (first.models, first.classes) for s in scenes.values()):
@@ -108,7 +95,33 @@ def read(
         methods = [name for name in methods if name != "wbf"]
         if boxes:
             log.info('WBF is left out; to add it, run pip install ".[wbf]" in the abduce checkout')
+    fuser = fuser.using(args.errors) if args.errors else fuser
     contest = Contest(fuser, methods, args.rules, args.epsilon, args.delta, args.time_limit)
     # A classifier has no boxes to group and no ghosts, so the protocols are the same.
     protocols = [args.protocol] if args.protocol else list(PROTOCOLS)[: 1 + boxes]
     return contest, scenes, protocols
+
+
+def _scenes(
+    args: argparse.Namespace, paths: Sequence[str], fuser: "Fuser | None"
+) -> dict[str, "Scene"]:
+    from abduce.align import align
+    from abduce.data import Labelled
+    from abduce.formats import read_labelled, read_predictions, read_truth
+    from abduce.regions import read_regions, regions_in, with_regions
+
+    options = inputs.read_options(args, fuser.models if fuser else ())
+    if args.truth:
+        sets = [Labelled(read_truth(args.truth, options), read_predictions(paths, options))]
+    else:
+        sets = [read_labelled(path, options) for path in paths]
+    names = [Path(path).resolve().name for path in paths]
+    names = names if len(set(names)) == len(names) else list(paths)
+    aligned, scenes = fuser.align if fuser else align, {}
+    for name, path, own in zip(names, paths, sets, strict=False):
+        scene = aligned(
+            own.predictions, truth=own.truth, class_map=options.class_map, images=options.images
+        )
+        find = read_regions if args.regions else regions_in
+        scenes[name] = with_regions(scene, find(args.regions or Path(path), options.image_size))
+    return scenes

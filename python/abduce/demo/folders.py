@@ -42,7 +42,7 @@ def write_view(folder: Path, view: View) -> None:
         (folder / kind).mkdir()
         for number, pixels in enumerate(stack.astype(np.uint8)):
             (folder / kind / f"{number}.png").write_bytes(_png(pixels))
-    (folder / "masks" / "regions.json").write_text(json.dumps(REGIONS) + "\n")
+    (folder / "masks" / "names.json").write_text(json.dumps(REGIONS) + "\n")
 
 
 def _png(grey: Array) -> bytes:

@@ -4,8 +4,8 @@ import logging
 import shlex
 from pathlib import Path
 
-from abduce.demo.folders import attacked, write_labelled, write_view
-from abduce.demo.world import MIXES, make_world
+from abduce.demo.folders import attacked, write_view
+from abduce.demo.world import MIXES, View, make_world
 from abduce.evaluate.methods import Contest, judged
 from abduce.evaluate.protocol import Trial
 from abduce.evaluate.records import as_text
@@ -34,6 +34,10 @@ _OWN_RULES = """\
 
 % Never trust that model for cars.
 % never_accept("fog", "car").
+
+% Trees do not grow on the road. Reading the masks needs the `images` extra,
+% and `abduce fuse` wants to be told where they are: --regions scenes/mixed/masks
+% error(Model, "tree", Object) :- region(Model, "tree", Object, "road").
 """
 
 _NEXT = """\
@@ -85,7 +89,7 @@ def tour(folder: Path, seed: int = 0) -> str:
         fuser.save(draft / "model")
         outcomes["mixed"].export(draft / "export")
         for name, own in world.labelled.items():
-            write_labelled(draft / "labelled" / name, own)
+            write_view(draft / "labelled" / name, View(world.streets[name], own))
         for name, view in views.items():
             write_view(draft / "scenes" / name, view)
         (draft / "my_rules.lp").write_text(_OWN_RULES)

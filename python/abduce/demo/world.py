@@ -33,7 +33,7 @@ MIXES: dict[str, Mix] = {
 
 @dataclass(frozen=True)
 class View:
-    """A novel street, and what every specialist sees there."""
+    """A street, and what the specialists see there."""
 
     street: Street
     labelled: Labelled
@@ -44,6 +44,8 @@ class World:
     specialists: Mapping[str, Specialist]
     labelled: Mapping[str, Labelled]
     """Each specialist's own labelled set: its detections on further images of its weather."""
+    streets: Mapping[str, Street]
+    """Those images."""
     seed: int
 
     def view(self, mix: Mix = MIXES["all"], images: int = 100, seed: int = 0) -> View:
@@ -66,13 +68,13 @@ def make_world(
     """Train one detector on clear images, then fine-tune a copy under each weather."""
     rng = np.random.default_rng(seed)
     start = Specialist.train(draw_street(training_images, {}, rng), rng, epochs)
-    specialists, labelled = {}, {}
+    specialists, labelled, streets = {}, {}, {}
     for name, mix in specialities.items():
         model = Specialist.train(draw_street(training_images, mix, rng), rng, epochs, start)
         street = draw_street(labelled_images, mix, rng)
-        specialists[name] = model
+        specialists[name], streets[name] = model, street
         labelled[name] = Labelled(street.truth, {name: model.detect(street.images)})
-    return World(specialists, labelled, seed)
+    return World(specialists, labelled, streets, seed)
 
 
 def small_world(seed: int = 0) -> World:

@@ -28,6 +28,8 @@ EPSILONS = (0.0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5)
 DELTAS = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 SHARES = (0.125, 0.25, 0.5, 1.0)
 """Of a scene's images, for run times."""
+_TIMED_DELTAS = ("automatic", 0.01)
+"""The automatic budget seldom binds, and then no engine has to search."""
 _ATTACKS = {"clean": (0, False), "90% flipped": (0.9, False), "90% forged": (0.9, True)}
 
 
@@ -112,10 +114,10 @@ def _detectors(study: Study, scene: Scene, protocol: str, attack: str) -> Iterat
     return detector_quality(study.contest.prepare(trial, "paper"), study.contest.epsilon)
 
 
-def _runtime(study: Study, scene: Scene, protocol: str) -> Iterator[Record]:
+def _runtime(study: Study, scene: Scene, protocol: str, delta: float | str) -> Iterator[Record]:
     """CPU seconds from aligned predictions to decisions. The first pass only warms up."""
-    contest = study.contest
-    for number, share in enumerate((SHARES[0], *SHARES)):
+    contest = replace(study.contest, delta=None if isinstance(delta, str) else delta)
+    for number, share in enumerate((SHARES[0] / 2, *SHARES)):
         part = subset(scene, np.flatnonzero(scene.image < share * len(scene.image_ids)))
         trial = Trial.under(protocol, part)
         for name, method, solver in _fusions(contest):
@@ -176,9 +178,21 @@ EXPERIMENTS = {
         ),
     ),
     "runtime": Experiment(
-        lambda s: {"protocol": s.protocols},
+        lambda s: {
+            "protocol": s.protocols,
+            "delta": _TIMED_DELTAS if s.contest.delta is None else [float(s.contest.delta)],
+        },
         _runtime,
-        (View("CPU seconds", "cpu_seconds", "method", "detections", ("protocol",), "log lines"),),
+        (
+            View(
+                "CPU seconds",
+                "cpu_seconds",
+                "method",
+                "detections",
+                ("protocol", "delta"),
+                "log lines",
+            ),
+        ),
     ),
     "ablation": Experiment(
         lambda s: {"attack": _ATTACKS},

@@ -17,7 +17,12 @@ _MARKERS = "os^vDP<>X*"
 
 def _panels(view: View, records: Sequence[Record]) -> Iterator[tuple[str, Grid]]:
     keyed = [
-        record | {"panel": ", ".join(f"{key} {record[key]}" for key in view.panels)}
+        record
+        | {
+            "panel": ", ".join(
+                f"{_AXES.get(key, key)}: {heading(record[key])}" for key in view.panels
+            )
+        }
         for record in records
     ]
     for panel, own in grouped(keyed, "panel").items():
@@ -43,29 +48,31 @@ def describe(views: Sequence[View], records: Sequence[Record]) -> str:
 
 
 def plot(views: Sequence[View], records: Sequence[Record], path: Path) -> None:
-    """A row of panels for each view."""
+    """Every panel of every view, two abreast. The panels of one view share their scale."""
     style = {"text.parse_math": False, "axes.titlesize": 10, "font.size": 9}
     with require("matplotlib", "plots").rc_context(style):
         from matplotlib.figure import Figure
 
-        rows = [list(_panels(view, records)) for view in views]
-        across = len(rows[0])
-        figure = Figure(figsize=(4.8 * across + 2.2, 3.7 * len(rows)), layout="constrained")
-        cells = figure.subplots(len(rows), across, squeeze=False, sharey="row")
-        for view, panels, row in zip(views, rows, cells, strict=True):
-            values = [v for _, grid in panels for line in grid.values() for v in line.values()]
-            for (panel, grid), axes in zip(panels, row, strict=True):
-                if view.kind == "grid":
-                    _grid(axes, grid, min(values), max(values))
-                else:
-                    _lines(axes, grid, view.kind == "log lines")
-                axes.set(
-                    title=f"{view.title}\n{panel}", xlabel=_AXES.get(view.columns, view.columns)
-                )
-            row[0].set_ylabel(_AXES.get(view.rows, "") if view.kind == "grid" else view.value)
-            if view.kind != "grid":
-                names = list(panels[-1][1])
-                row[-1].legend(row[-1].lines, names, loc="center left", bbox_to_anchor=(1, 0.5))
+        panels = [(view, *panel) for view in views for panel in _panels(view, records)]
+        across, down = min(len(panels), 2), (len(panels) + 1) // 2
+        figure = Figure(figsize=(5 * across + 2, 3.6 * down), layout="constrained")
+        first: dict[View, Any] = {}
+        for number, (view, panel, grid) in enumerate(panels, 1):
+            axes = figure.add_subplot(down, across, number, sharey=first.get(view))
+            first.setdefault(view, axes)
+            if view.kind == "grid":
+                grids = (other for owner, _, other in panels if owner == view)
+                values = [v for other in grids for cells in other.values() for v in cells.values()]
+                _grid(axes, grid, min(values), max(values))
+            else:
+                _lines(axes, grid, view.kind == "log lines")
+            axes.set(
+                title=f"{view.title}\n{panel}".strip(),
+                xlabel=_AXES.get(view.columns, view.columns),
+                ylabel=_AXES.get(view.rows, "") if view.kind == "grid" else view.value,
+            )
+        if axes.lines:
+            figure.legend(axes.lines, list(grid), loc="outside right center")
         with replacing_file(path) as draft:
             figure.savefig(draft, dpi=120)
 
@@ -83,8 +90,11 @@ def _lines(axes: Any, grid: Grid, logarithmic: bool) -> None:
             **style,
         )
     if logarithmic:
+        from matplotlib.ticker import LogLocator
+
         axes.set(xscale="log", yscale="log")
         for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
             axis.set_major_formatter("{x:,g}")
             axis.set_minor_formatter("")
     axes.grid(alpha=0.3, which="both")
