@@ -12,7 +12,7 @@ from abduce.adapters.journal import Journal, stamp
 from abduce.adapters.labels import choose_labels
 from abduce.adapters.loading import load_detector, model_files
 from abduce.errors import InputError, require
-from abduce.files import read_text
+from abduce.naming import id_order
 from abduce.progress import progress
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a COCO dataset file: run on its images only, and write its image and category ids",
     )
     add("--weights", type=Path, metavar="FILE", help="detectron2's .pth, .pkl or .safetensors")
-    add("--classes", type=Path, metavar="FILE", help="the model's class names in order, one a line")
+    add(
+        "--classes",
+        type=Path,
+        metavar="FILE",
+        help="the model's class names: classes.txt, JSON, ...",
+    )
     add("--size", type=int, metavar="PIXELS", help="the input size (default: the model's own)")
     add(
         "--min-score",
@@ -127,4 +132,5 @@ def _check(args: argparse.Namespace) -> None:
 
 
 def _class_names(path: Path) -> list[str]:
-    return [name for line in read_text(path).splitlines() if (name := line.strip())]
+    names = formats.read_categories(path)
+    return [names[id] for id in sorted(names, key=id_order)]
