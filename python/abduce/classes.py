@@ -45,7 +45,10 @@ def number_classes(
 def _mapped(part: Checked, class_map: ClassMap, shared: bool) -> list[Label | None]:
     if not part.categories and not class_map:
         return [(label, None) for label in part.labels]
-    names = {as_number(key): str(name) for key, name in part.categories.items()}
+    names = part.categories
+    if not class_map and all(label in names for label in part.labels):
+        return [(label, str(names[label])) for label in part.labels]
+    names = {as_number(key): str(name) for key, name in names.items()}
     entries = {
         _key(key): target
         for section in (["*"] if shared else []) + [part.name]

@@ -167,6 +167,12 @@ def catalogue(categories: tuple[tuple[Id, str], ...]) -> Catalogue:
     return Catalogue(categories)
 
 
+def class_names(label: Array, categories: Mapping[Id, str] | None) -> Array:
+    names = {as_number(key): name for key, name in (categories or {}).items()}
+    found, places = distinct(label)
+    return np.array([names.get(as_number(key), str(key)) for key in found], dtype=object)[places]
+
+
 def listing(names: Iterable[object], most: int = 12) -> str:
     """Some names for a message."""
     items = [str(name) for name in names]

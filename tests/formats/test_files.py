@@ -86,7 +86,7 @@ def result(**fields):
 
 @pytest.mark.parametrize("count", [2, 70])
 def test_coco_results_keep_ids_and_their_types(files, count, monkeypatch):
-    monkeypatch.setattr("abduce.formats.coco._BATCH", 7)
+    monkeypatch.setattr("abduce.formats.results._BATCH", 7)
     rows = [result(image_id="007"), result(image_id=2**70, category_id="a")] * (count // 2)
     formats.write_detections("out.json", only(files({"m.json": "\ufeff" + json.dumps(rows)})))
     assert json.loads(Path("out.json").read_text()) == rows

@@ -15,7 +15,7 @@ from abduce.errors import InputError
 from abduce.files import replacing_folder
 from abduce.formats import rows
 from abduce.formats.folders import file_names
-from abduce.naming import id_array, look_up
+from abduce.naming import class_names, id_array, look_up
 
 log = logging.getLogger(__name__)
 
@@ -108,7 +108,7 @@ def _aligned(name: str, found: Detections, chosen: str, options: formats.ReadOpt
         and not options.categories
         and any(str(k) != n for k, n in categories.items())
     ):
-        attributes["category_name"] = rows.class_names(label, categories)
+        attributes["category_name"] = class_names(label, categories)
     return Detections(
         image=scene.image_ids[scene.image[order]],
         label=label,

@@ -1,10 +1,15 @@
 """Readers and writers for the files that people have."""
 
-from abduce.formats.catalogues import read_categories, read_class_map, read_images
-from abduce.formats.options import ReadOptions
-from abduce.formats.read import read_labelled, read_predictions, read_truth
-from abduce.formats.supervision import from_supervision, is_supervision, to_supervision
-from abduce.formats.write import FORMATS, output_format, write_detections, write_truth
+from typing import TYPE_CHECKING
+
+from abduce.lazy import exports
+
+if TYPE_CHECKING:
+    from abduce.formats.catalogues import read_categories, read_class_map, read_images
+    from abduce.formats.options import ReadOptions
+    from abduce.formats.read import read_labelled, read_predictions, read_truth
+    from abduce.formats.supervision import from_supervision, is_supervision, to_supervision
+    from abduce.formats.write import FORMATS, output_format, write_detections, write_truth
 
 __all__ = [
     "FORMATS",
@@ -22,3 +27,14 @@ __all__ = [
     "write_detections",
     "write_truth",
 ]
+
+__getattr__ = exports(
+    __name__,
+    {
+        "catalogues": ["read_categories", "read_class_map", "read_images"],
+        "options": ["ReadOptions"],
+        "read": ["read_labelled", "read_predictions", "read_truth"],
+        "supervision": ["from_supervision", "is_supervision", "to_supervision"],
+        "write": ["FORMATS", "output_format", "write_detections", "write_truth"],
+    },
+)

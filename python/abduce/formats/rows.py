@@ -11,7 +11,7 @@ from abduce.data import Array, Detections, Id, ImageInfo, Truth
 from abduce.errors import InputError
 from abduce.formats import boxes
 from abduce.formats.options import ReadOptions
-from abduce.naming import as_number, distinct, id_order, listing
+from abduce.naming import class_names, distinct, id_order, listing
 from abduce.tables import Table
 
 FILE_NAME = ("file_name", "image_name", "image_path", "image_file", "file", "path")
@@ -227,12 +227,6 @@ def flags(table: Table, name: str) -> Array:
 def default_categories(label: Array, given: Mapping[Id, str] | None) -> Mapping[Id, str]:
     """The classes that the user gave, or else the labels as their own names."""
     return given or {key: str(key) for key in sorted(distinct(label)[0], key=id_order)}
-
-
-def class_names(label: Array, categories: Mapping[Id, str] | None) -> Array:
-    names = {as_number(key): name for key, name in (categories or {}).items()}
-    found, places = distinct(label)
-    return np.array([names.get(as_number(key), str(key)) for key in found], dtype=object)[places]
 
 
 def to_columns(rows: Detections | Truth) -> dict[str, Any]:

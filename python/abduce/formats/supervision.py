@@ -7,8 +7,7 @@ import numpy as np
 
 from abduce.data import Array, Detections, Id
 from abduce.errors import InputError, require
-from abduce.formats import boxes, rows
-from abduce.naming import distinct, id_array
+from abduce.naming import class_names, distinct, id_array
 
 _OWN = ("class_name", "image_id", "embedding")
 
@@ -25,6 +24,8 @@ def from_supervision(frames: Any, image: Id = 0) -> Detections:
     In `data`, `class_name` names the classes, `embedding` holds a vector a row, `image_id`
     overrides `image`, and other columns that every frame has become attributes.
     """
+    from abduce.formats import boxes
+
     given = frames.items() if isinstance(frames, Mapping) else [(image, frames)]
     filled = [(key, frame) for key, frame in given if len(frame.xyxy)]
     if not filled:
@@ -66,6 +67,8 @@ def to_supervision(found: Detections) -> Any:
 
     Classes that have no integer id are numbered by their place in `found.categories`.
     """
+    from abduce.formats import boxes
+
     supervision = require("supervision", "supervision")
     if found.box is None:
         raise InputError("supervision detections need boxes, and a classifier has none")
@@ -76,7 +79,7 @@ def to_supervision(found: Detections) -> Any:
         label = np.array([known.index(key) for key in used], np.int64)[places]
     data = {
         **found.attributes,
-        "class_name": rows.class_names(found.label, found.categories).astype(str),
+        "class_name": class_names(found.label, found.categories).astype(str),
         "image_id": found.image,
     }
     if found.embedding is not None:

@@ -12,9 +12,10 @@ from abduce import limits
 from abduce.data import Array, Detections, Id, ImageInfo, Truth
 from abduce.errors import InputError
 from abduce.formats import boxes, rows
-from abduce.formats.folders import Lines, file_names, write_folder
+from abduce.formats.folders import file_names, write_folder
+from abduce.formats.lines import Lines
 from abduce.formats.options import ReadOptions
-from abduce.naming import distinct, id_array, look_up, stem
+from abduce.naming import class_names, distinct, id_array, look_up, stem
 from abduce.progress import progress
 from abduce.tables import Table
 from abduce.tables.numbers import parse
@@ -158,7 +159,7 @@ def write_results(path: Path, found: Detections, options: ReadOptions) -> Array:
     stems = _stems(ids, look_up(ids, options.images))
     if odd := [name for name in stems if name.split() != [name] or name.startswith("#")]:
         raise InputError(f"{path}: image {odd[0]!r} cannot start a line of VOC results")
-    used = rows.class_names(found.label, found.categories)
+    used = class_names(found.label, found.categories)
     classes, places = distinct(used)
     classes += sorted(set((found.categories or {}).values()) - set(classes))
     files = file_names(classes or ["none"], "comp4_det_test_{}.txt", path)
@@ -189,7 +190,7 @@ def write_annotations(path: Path, truth: Truth) -> None:
         add(roots[key], filename=info.file_name)
         add(SubElement(roots[key], "size"), width=info.width, height=info.height)
     crowd = np.zeros(len(truth.image), bool) if truth.crowd is None else truth.crowd
-    names = rows.class_names(truth.label, truth.categories)
+    names = class_names(truth.label, truth.categories)
     corners = boxes.to_corners(truth.box).tolist()
     for key, name, flag, sides in zip(truth.image.tolist(), names, crowd, corners, strict=True):
         item = SubElement(roots[key], "object")

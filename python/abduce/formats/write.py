@@ -1,18 +1,16 @@
 """Write predictions and truth, in the format that a name's suffix or the caller asks for."""
 
 import logging
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from abduce.data import Detections, Truth
+from abduce.data import Array, Detections, Truth
 from abduce.errors import InputError
 from abduce.files import replacing_file
-from abduce.formats import coco, rows, yolo
+from abduce.formats.layout import sidecar
 from abduce.formats.options import ReadOptions
-from abduce.formats.read import sidecar
 from abduce.tables import SUFFIXES, write_table
 
 log = logging.getLogger(__name__)
@@ -24,6 +22,8 @@ def output_format(path: str | Path, format: str | None = None) -> str:
     """The format to write. A name with no suffix, such as /dev/stdout, gets COCO."""
     suffix = Path(path).suffix.lower()
     chosen = format or {"": "coco", ".json": "coco", ".ndjson": "jsonl"}.get(suffix, suffix[1:])
+    if format and format not in FORMATS:
+        raise InputError(f"there is no format {format!r}: choose from {', '.join(FORMATS)}")
     if chosen not in FORMATS:
         raise InputError(f"{path}: the name must end in one of {', '.join(SUFFIXES)}")
     return chosen
@@ -45,38 +45,41 @@ def write_detections(
     options: ReadOptions | None = None,
 ) -> None:
     """Write one model's predictions, with any embeddings in NAME.npy beside them."""
-    path, found, options = Path(path), detections, options or ReadOptions()
-    chosen = output_format(path, format)
-    _check_boxes(path, chosen, found)
-    vectors = sidecar(path)
+    path, embedding = Path(path), detections.embedding
+    chosen, vectors = output_format(path, format), sidecar(path)
+    _check_boxes(path, chosen, detections)
+    if embedding is not None:
+        with replacing_file(vectors) as draft, draft.open("wb") as stream:
+            order = _write_rows(path, detections, chosen, options or ReadOptions())
+            np.save(stream, np.asarray(embedding)[order], allow_pickle=False)
+        return
     # Embeddings that belonged to the file being replaced would pass for those of the new rows.
     stale = path.exists() and vectors.is_file() and not _shared(path)
-    with ExitStack() as stack:
-        if found.embedding is not None:
-            draft = stack.enter_context(replacing_file(vectors))
-        if chosen in ("yolo", "voc"):
-            from abduce.formats import voc
-
-            found = replace(
-                found, score=np.ones(len(found)) if found.score is None else found.score
-            )
-            order = (
-                yolo.write(path, found, {}, options)
-                if chosen == "yolo"
-                else voc.write_results(path, found, options)
-            )
-            if found.embedding is not None:
-                _save(draft, found.embedding[order])
-        else:
-            columns = coco.result_columns(found) if chosen == "coco" else rows.to_columns(found)
-            if found.score is not None:
-                columns["score"] = found.score
-            columns |= {name: own for name, own in found.attributes.items() if name not in columns}
-            if found.embedding is not None:
-                _save(draft, found.embedding)
-            write_table(path, columns, _suffix(chosen))
-    if stale and found.embedding is None:
+    _write_rows(path, detections, chosen, options or ReadOptions())
+    if stale:
         vectors.unlink()
+
+
+def _write_rows(path: Path, found: Detections, chosen: str, options: ReadOptions) -> Array | slice:
+    """Returns the order in which the rows will be read back."""
+    if chosen in ("yolo", "voc"):
+        from abduce.formats import voc, yolo
+
+        scored = replace(found, score=np.ones(len(found))) if found.score is None else found
+        if chosen == "voc":
+            return voc.write_results(path, scored, options)
+        return yolo.write(path, scored, {}, options)
+    if chosen == "coco":
+        columns = {"image_id": found.image, "category_id": found.label}
+        columns |= {} if found.box is None else {"bbox": found.box}
+    else:
+        from abduce.formats.rows import to_columns
+
+        columns = to_columns(found)
+    columns |= {} if found.score is None else {"score": found.score}
+    columns |= {name: own for name, own in found.attributes.items() if name not in columns}
+    write_table(path, columns, _suffix(chosen))
+    return slice(None)
 
 
 def _shared(path: Path) -> bool:
@@ -84,23 +87,18 @@ def _shared(path: Path) -> bool:
     return any(other.exists() and not other.samefile(path) for other in others)
 
 
-def _save(path: Path, vectors: np.ndarray) -> None:
-    with path.open("wb") as stream:
-        np.save(stream, vectors, allow_pickle=False)
-
-
 def write_truth(
     path: str | Path, truth: Truth, format: str | None = None, options: ReadOptions | None = None
 ) -> None:
     """Write true objects. YOLO text has no mark for crowds, so it leaves them out."""
+    from abduce.formats import coco, rows, voc, yolo
+
     path, options = Path(path), options or ReadOptions()
     chosen = output_format(path, format)
     _check_boxes(path, chosen, truth)
     if chosen == "coco":
         coco.write_dataset(path, truth)
     elif chosen == "voc":
-        from abduce.formats import voc
-
         voc.write_annotations(path, truth)
     elif chosen == "yolo":
         assert truth.box is not None

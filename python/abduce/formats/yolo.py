@@ -1,7 +1,6 @@
 """YOLO text: a file for each image, a line for each box, in fractions of the image's size."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,17 +8,13 @@ import numpy as np
 from abduce.data import Array, Detections, Id, ImageInfo, Truth
 from abduce.errors import InputError
 from abduce.formats import boxes, catalogues, rows
-from abduce.formats.folders import Lines, entries, file_names, write_folder
+from abduce.formats.folders import entries, file_names, write_folder
+from abduce.formats.layout import CLASS_LISTS, label_files
+from abduce.formats.lines import Lines
 from abduce.formats.options import ReadOptions
 from abduce.naming import IMAGE_SUFFIXES, as_number, distinct, id_array, id_order, look_up, stem
 
-CLASS_LISTS = ("classes.txt", "classes.names", "obj.names", "data.yaml", "dataset.yaml")
 _OVERHANG = 2
-
-
-def label_files(files: Sequence[Path]) -> list[Path]:
-    skipped = (*CLASS_LISTS, "readme.txt", "license.txt")
-    return [file for file in files if file.name.lower() not in skipped]
 
 
 def _own_categories(folder: Path, options: ReadOptions) -> Mapping[Id, str] | None:
@@ -34,19 +29,19 @@ def _own_categories(folder: Path, options: ReadOptions) -> Mapping[Id, str] | No
         if file.is_file() and (file.parent == folder or not options.categories):
             return catalogues.read_categories(file)
     given = options.categories
-    return given and (
-        given
-        if 0 in given
-        else dict(enumerate(map(given.__getitem__, sorted(given, key=id_order))))
-    )
+    if not given or 0 in given:
+        return given
+    return {number: given[key] for number, key in enumerate(sorted(given, key=id_order))}
 
 
-def _pictures(folder: Path) -> Path | None:
-    """Where YOLO's layouts keep the images of these labels."""
+def _pictures(folder: Path, stems: set[str]) -> dict[Id, ImageInfo]:
+    """The images of these labels, if they are where YOLO's layouts keep them."""
     folder = folder.absolute()
     above = folder.parent.parent / "images"
-    places = [folder, folder.parent / "images", above / folder.name, above]
-    return next((p for p in places if p.is_dir() and entries(p, *IMAGE_SUFFIXES)), None)
+    for place in (folder, folder.parent / "images", above / folder.name, above):
+        if place.is_dir() and stems & {file.stem for file in entries(place, *IMAGE_SUFFIXES)}:
+            return catalogues.read_images(place)
+    return {}
 
 
 def _sizes(ids: Sequence[Id], infos: list[ImageInfo], options: ReadOptions, folder: Path) -> Array:
@@ -59,67 +54,67 @@ def _sizes(ids: Sequence[Id], infos: list[ImageInfo], options: ReadOptions, fold
     return np.tile(np.array(sizes, np.float64).reshape(-1, 2), 2)
 
 
-def _read(
-    files: Sequence[Path], options: ReadOptions, *, scored: bool
-) -> tuple[Detections, Mapping[Id, ImageInfo]]:
-    folder = files[0].parent
-    lines = Lines(files := label_files(files))
+def _parsed(lines: Lines, options: ReadOptions, scored: bool) -> tuple[Array, Array, Array]:
+    """Each line's class, its box by centre and size, and its score."""
     count = len(lines.file)
     label, box, score = np.empty(count, np.int64), np.empty((count, 4)), np.empty(count)
     for length, chosen in lines.by_length.items():
         size = length - 1 - scored
         _check_length(size, scored, options, lines.where(chosen[0]))
-        sides = (
-            ["cx", "cy", "width", "height"]
-            if size == 4
-            else [f"{'xy'[n % 2]}{n // 2 + 1}" for n in range(size)]
-        )
+        corners = [f"{'xy'[n % 2]}{n // 2 + 1}" for n in range(size)]
+        sides = ["cx", "cy", "width", "height"] if size == 4 else corners
         table = lines.table(["class", *sides, *["score"] * scored])
         values, classes = boxes.stacked(table, sides), table.numbers("class", required=True)
-        odd = (np.abs(values) > _OVERHANG).any(axis=1) | (classes % 1 != 0) | ~(abs(classes) < 1e9)
+        odd = (np.abs(values) > _OVERHANG).any(axis=1) | (classes % 1 != 0) | (abs(classes) > 1e9)
         if odd.any():
             raise InputError(
                 f"{table.where(int(odd.argmax()))}: YOLO text has a class number and then fractions"
                 " of the image, not pixels (VOC result files are called comp4_det_test_CLASS.txt)"
             )
-        label[chosen] = classes
         if size > 4:
             points = values.reshape(len(values), -1, 2)
             low, high = points.min(axis=1), points.max(axis=1)
             values = np.hstack([(low + high) / 2, high - low])
-        box[chosen] = values
+        label[chosen], box[chosen] = classes, values
         if scored:
             score[chosen] = table.numbers("score", required=True)
+    return label, box, score
+
+
+def _read(
+    files: Sequence[Path], options: ReadOptions, *, scored: bool
+) -> tuple[Detections, dict[Id, ImageInfo]]:
+    """The rows, and the images: those with a file, and those found in the images' folder."""
+    folder = files[0].parent
+    lines = Lines(label_files(files))
+    label, box, score = _parsed(lines, options, scored)
+    stems = [file.stem for file in lines.files]
+    given = ImageInfo(None, *options.image_size or ())
+    infos = [info.completed(given) for info in look_up(stems, options.images)]
+    images: dict[Id, ImageInfo] = dict(zip(stems, infos, strict=True))
+    if not (scored and all(info.width for info in infos)):
+        for key, picture in _pictures(folder, set(stems)).items():
+            images[key] = images.get(key, picture).completed(picture)
 
     used, places = distinct(np.array(lines.file, np.intp))
-    ids: list[Id] = [files[place].stem for place in used]
-    images = options.images
-    infos = look_up(ids, images)
-    if not (scored and (options.image_size or all(i.width for i in infos))) and (
-        pictures := _pictures(folder)
-    ):
-        images = catalogues.read_images(pictures)
-        infos = [
-            old if old.width else new for old, new in zip(infos, look_up(ids, images), strict=True)
-        ]
-    elif not scored:
-        images = {}
-
+    ids = [stems[place] for place in used]
+    sizes = _sizes(ids, [images[key] for key in ids], options, folder)
+    categories = _own_categories(folder, options)
+    if categories and (beyond := ~np.isin(label, list(categories))).any():
+        raise InputError(
+            f"{lines.where(int(beyond.argmax()))}: class {label[beyond][0]} is not among the"
+            f" {len(categories)} names, which count from 0"
+        )
     found = Detections(
         image=id_array(ids)[places],
         label=label,
-        box=boxes.from_centres(box * _sizes(ids, infos, options, folder)[places]),
+        box=boxes.from_centres(box * sizes[places]),
         score=score if scored else None,
-        categories=_own_categories(folder, options),
+        categories=categories,
         source=str(folder),
         place=lines.where,
         positional=True,
     )
-    if found.categories and (beyond := ~np.isin(label, list(found.categories))).any():
-        raise InputError(
-            f"{lines.where(int(beyond.argmax()))}: class {label[beyond][0]} is not among the"
-            f" {len(found.categories)} names, which count from 0"
-        )
     return found, images
 
 
@@ -140,14 +135,7 @@ def read_predictions(files: Sequence[Path], options: ReadOptions) -> Detections:
 
 def read_truth(files: Sequence[Path], options: ReadOptions) -> Truth:
     """An image with an empty file, or in the images' folder with no file, has no objects."""
-    found, pictures = _read(files, options, scored=False)
-    ids: list[Id] = [file.stem for file in label_files(files)]
-    images = dict(zip(ids, look_up(ids, options.images), strict=True)) | dict(pictures)
-    if options.image_size:
-        width, height = options.image_size
-        images = {
-            k: i if i.width else replace(i, width=width, height=height) for k, i in images.items()
-        }
+    found, images = _read(files, options, scored=False)
     categories = rows.default_categories(found.label, found.categories)
     return Truth(found.image, found.label, found.box, categories, images, source=found.source)
 
@@ -178,11 +166,6 @@ def write(
         places.tolist(), found.label.tolist(), values.tolist(), strict=True
     ):
         texts[place].append(" ".join(map(str, (number[as_number(label)], *row))))
-    write_folder(
-        path,
-        {
-            f: "".join(f"{line}\n" for line in t)
-            for f, t in zip(files, [*texts, names], strict=True)
-        },
-    )
+    contents = ("".join(f"{line}\n" for line in lines) for lines in (*texts, names))
+    write_folder(path, dict(zip(files, contents, strict=True)))
     return np.argsort(np.array(files)[places], kind="stable")

@@ -23,8 +23,6 @@ from abduce.tables.grid import SAMPLE, Expected, Row, find_header, from_grid
 from abduce.tables.numbers import SEPARATOR
 from abduce.tables.table import Column, Table, cell_text, header_key, shown, split_unit
 
-SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
-
 
 def read_table(
     path: str | Path,

@@ -14,12 +14,10 @@ from abduce.data import Array
 from abduce.errors import InputError
 from abduce.naming import as_id, distinct, id_array
 from abduce.tables.numbers import SEPARATOR, AmbiguousNumber, decimal_marks, is_missing, parse
+from abduce.tables.write import FORMULA
 
 Column = list[Any] | Array | str
 """The cells, or for a text file all of them joined, which takes a tenth of the memory."""
-
-FORMULA = re.compile(r"'*(?:[=@\t\r\n]|[+-](?!\d+(?:\.\d+)?\Z))|'* +[=@+-]")
-"""Text that a spreadsheet would evaluate. In CSV it is written after an apostrophe."""
 
 _BRACKETED = re.compile(r"(.*?\S) ?[(\[]([^()\[\]]+)[)\]]")
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,39})(?:[.,]0{1,2})?")
@@ -156,7 +154,10 @@ class Table:
 
     def values(self, name: str) -> Array:
         """A column as integers, else as floats with NaN for gaps, else as text."""
-        numbers = self.numbers(name)
+        try:
+            numbers = self.numbers(name)
+        except InputError:  # Such as 1,234, which is kept as it was written.
+            return np.array(self.texts(name), dtype=object)
         gaps = np.isnan(numbers)
         if gaps.any() and (gaps.all() or not self.missing(name)[gaps].all()):
             texts = self.texts(name)

@@ -1,6 +1,7 @@
 """Write columns as a table in which text stays text."""
 
 import csv
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,11 @@ from abduce import limits
 from abduce.data import Array
 from abduce.errors import InputError, require
 from abduce.files import replacing_file
-from abduce.tables.table import FORMULA
 
 Columns = Mapping[str, Sequence[Any] | Array]
+
+FORMULA = re.compile(r"'*(?:[=@\t\r\n]|[+-](?!\d+(?:\.\d+)?\Z))|'* +[=@+-]")
+"""Text that a spreadsheet would evaluate. In CSV it is written after an apostrophe."""
 
 _BATCH = 16384
 _SHEET_ROWS = 1_048_575
