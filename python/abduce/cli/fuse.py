@@ -22,6 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--export", type=Path, metavar="DIR", help="write the run for `python -m clingo DIR/*.lp`")
     add("--trace", type=Path, metavar="FILE", help="a table of what became of each detection")
+    add("--report", type=Path, metavar="FILE.html", help="a page about the run and its disputes")
+    add("--pictures", type=Path, metavar="DIR", help="the images to show in it (default: --images)")
     fusing.configure(parser)
     workers.configure(parser)
 
@@ -37,6 +39,11 @@ def run(args: argparse.Namespace) -> None:
         fused, lowest = fusing.solve(run, args), args.min_score
         found = fused.detections if lowest is None else fused.candidates(float(lowest))
     lines = summary(fused)
+    if args.report:
+        from abduce.workbench.report import write_report
+
+        folder = args.images if args.images and args.images.is_dir() else None
+        write_report(fused, args.report, args.pictures or folder)
     if args.export:
         fused.export(args.export)
     if args.trace:

@@ -14,8 +14,8 @@ Layers = Iterator[tuple[str, Array]]
 """Each region's name, with a value for each point or box."""
 
 _MOST_REGIONS = 4096
-_MOST_CELLS = 2048
-_CELLS_A_BOX = 32
+_LINES = 64
+_BATCH = 1024
 _NO_SIZE = "the image's size is not known: give --images or --image-size"
 
 
@@ -102,21 +102,10 @@ class Polygons:
             yield name, inside
 
     def shares(self, box: Array) -> Layers:
-        """From a grid over the boxes, far finer than the smallest of them."""
-        low = box[:, :2].min(axis=0)
-        extent = (box[:, :2] + box[:, 2:]).max(axis=0) - low
-        cells = np.minimum(np.ceil(_CELLS_A_BOX * extent / box[:, 2:].min(axis=0)), _MOST_CELLS)
-        scale, (width, height) = cells / extent, cells.astype(int)
-        on_grid = np.hstack([(box[:, :2] - low) * scale, box[:, 2:] * scale])
+        """The mean over level lines through each box, along which the length is exact."""
+        batches = np.split(box, range(_BATCH, len(box), _BATCH))
         for name, polygons in self.outlines.items():
-            filled = np.zeros((height, width), bool)
-            for corners in polygons:
-                line, crossing = _crossings((corners - low) * scale, np.arange(height) + 0.5)
-                column = np.clip(np.rint(crossing), 0, width).astype(np.intp)
-                flips = np.zeros((height, width + 1), bool)
-                np.logical_xor.at(flips, (line, column), True)
-                filled |= np.logical_xor.accumulate(flips[:, :-1], axis=1)
-            yield name, _covered(filled, on_grid)
+            yield name, np.concatenate([_filled(polygons, batch) for batch in batches])
 
 
 RegionMap = Mask | Polygons
@@ -128,6 +117,22 @@ def _crossings(corners: Array, heights: Array) -> tuple[Array, Array]:
     edge, line = spans(*np.searchsorted(heights, [np.minimum(y, next_y), np.maximum(y, next_y)]))
     along = (heights[line] - y[edge]) / (next_y - y)[edge]
     return line, x[edge] + along * (next_x - x)[edge]
+
+
+def _filled(polygons: Sequence[Array], box: Array) -> Array:
+    heights = (box[:, 1:2] + box[:, 3:] * (np.arange(_LINES) + 0.5) / _LINES).ravel()
+    order = np.argsort(heights)
+    parts = [np.empty((3, 0))]
+    for corners in polygons:
+        line, x = _crossings(corners, heights[order])
+        along = np.lexsort((x, line))  # A line enters and leaves a polygon by turns.
+        parts.append(np.array([line[along], x[along], np.resize([1, -1], len(x))]))
+    crossings = np.hstack(parts)
+    line, x, entering = crossings[:, np.lexsort(crossings[1::-1])]
+    owner = order[line.astype(np.intp)] // _LINES
+    steps = np.diff(np.clip(x, box[owner, 0], box[owner, 0] + box[owner, 2]))
+    length = np.bincount(owner[:-1], steps * (entering.cumsum()[:-1] > 0), len(box))
+    return length / (_LINES * box[:, 2])
 
 
 def _covered(filled: Array, box: Array) -> Array:
