@@ -52,6 +52,7 @@ USER_RULES = [
     "incompatible(C,O,C,P) :- class(C), overlap(P,O,S), S < 800, O >= P.",
     "conflict({a},O,{b},P) :- assign({a},O), assign({b},P), inside(O,P).",
     "assign({b},O) :- assign({a},O), on(O,road).",
+    "predicts(M,C,O) :- detects(M,_,O), never_stated(M,O,C).",
     "coexist({a},{b}).",
     "is_a({a},{b}).",
     "error({model},{a},3). predicts({model},{b},extra(1)).",

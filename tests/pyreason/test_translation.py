@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
+import abduce
 from abduce import pyreason_engine
+from abduce.demo.world import small_world
 from abduce.errors import InputError
 from abduce.fusion.reasoning import Rules, deduce, stock_domain
 from abduce.program.source import Source
@@ -88,3 +90,12 @@ def test_a_missing_extra_takes_one_line(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreason", None)
     with pytest.raises(InputError, match=r'^pyreason is not .* pip install "\.\[pyreason\]".*$'):
         pyreason_engine.confirm(under(FACTS, ACCEPTED))
+
+
+def test_fitted_rules_can_be_represented(tmp_path):
+    world = small_world()
+    fuser = abduce.fit(list(world.labelled.values()))
+    for method, measure in (("default", "doubt"), ("paper", "error_score")):
+        fused = fuser.fuse(world.view(images=10).labelled.predictions, method=method)
+        pyreason_engine.export(fused.reasoning.atoms, tmp_path / method)
+        assert f"(x) <- {measure}.fog." in (tmp_path / method / "rules/errors.txt").read_text()

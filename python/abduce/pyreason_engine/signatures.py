@@ -69,4 +69,4 @@ def _measures(facts: tables.Table, objects: tuple[int, ...]) -> tuple[int, ...]:
     every = range(len(facts))
     numbers = tuple(p for p in every if p > objects[-1] and (facts[p] < tables.TERMS).all())
     keys = facts[[place for place in every if place not in numbers]]
-    return numbers if not keys.size or tables.union([keys]).shape == keys.shape else ()
+    return numbers if facts.size and tables.union([keys]).shape == keys.shape else ()
