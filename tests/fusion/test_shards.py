@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,14 +14,22 @@ import abduce
 import fitted_world
 from abduce.cli import main
 from abduce.demo.folders import attacked, write_labelled
+from abduce.demo.street import REGIONS
 from abduce.fusion import locality, shards
 from abduce.fusion.sharded_run import ShardedRun
 from abduce.fusion.summary import summary
 from abduce.fusion.trace import trace
 from abduce.pools import Pool
 from abduce.program.source import Source
+from abduce.regions import Regions
 
 NEIGHBOURS = 'incompatible("car", O, "truck", P) :- overlap(O, P, Share), Share >= 100.'
+
+
+class Copying(Pool):
+    """Threads that get only what would travel to another machine."""
+
+    remote = True
 
 
 @pytest.fixture(scope="module")
@@ -67,13 +76,35 @@ def test_shards_give_the_whole_scenes_result(scene, monkeypatch, method, own, se
 
     whole = fused()
     cut(monkeypatch, scene)
-    monkeypatch.setattr(Pool, "remote", remote)
+    monkeypatch.setattr("abduce.fusion.fuser.pool_of", lambda _: Copying() if remote else Pool())
     sharded = fused()
     assert isinstance(sharded.run, ShardedRun)
     assert outcome(sharded) == outcome(whole)
     assert len(whole.decisions.label)
     assert "facts" not in vars(sharded.run.whole)
     assert trace(sharded)["outcome"] == trace(whole)["outcome"]
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_rules_about_regions_and_attributes_shard_too(monkeypatch, remote):
+    view = fitted_world.view()
+    found = {
+        name: replace(own, attributes={"track": np.arange(len(own)) % 3})
+        for name, own in view.labelled.predictions.items()
+    }
+    own = rules(
+        'error(M, "car", O) :- predicts(M, "car", O), not region(O, "road").'
+        'error(M, C, O) :- attribute(M, C, O, "track", 0), on_image(O, I), image_size(I, 96, _).'
+    )
+    regions = Regions.from_masks(dict(enumerate(view.street.masks)), REGIONS)
+    settings = {"rules": own, "regions": regions, "images": view.labelled.truth.images}
+    whole = fitted_world.fuser().fuse(found, **settings)
+    assert outcome(whole) != outcome(fitted_world.fuser().fuse(found))
+    cut(monkeypatch, whole.run.scene)
+    monkeypatch.setattr("abduce.fusion.fuser.pool_of", lambda _: Copying() if remote else Pool())
+    sharded = fitted_world.fuser().fuse(found, **settings)
+    assert isinstance(sharded.run, ShardedRun)
+    assert outcome(sharded) == outcome(whole)
 
 
 def test_classifiers_without_fitting_shard_too(monkeypatch):

@@ -11,17 +11,23 @@ from abduce.fusion.reasoning import Rules
 from abduce.program.syntax import VARIABLE, Atom, Literal, Shape, split
 
 SCENE_WIDE = ("model/1", "class/1", "nothing/1", "outvoted_pair/3", "tie_break/1", "epsilon/1")
-"""The facts that are the same on every shard."""
+"""The facts that are the same on every shard, and at hand."""
+_OF_IMAGES = "image_size/3 region_name/1 image_attribute/3 image_attribute_thousandths/3"
+_OF_OBJECTS = "region/2 foot_region/2 region_share/3 mapped/1"
+_OF_PREDICTIONS = "region/4 foot_region/4 region_share/5 attribute/5 attribute_thousandths/5"
+STAYING = frozenset(f"{_OF_IMAGES} {_OF_OBJECTS} {_OF_PREDICTIONS}".split())
+"""The facts from the user's further files, which other machines do not have."""
 GATHERED = "pair/2"
 """The one conclusion about the whole scene that is put together from the shards."""
 
 _OBJECT_AT = {
+    (): f"fitted_model/1 {_OF_IMAGES}",
     (0,): "object/1 must_cover/1 box/5 box_width/2 box_height/2 box_area/2 box_aspect/2"
-    " box_centre/3 on_image/2",
+    f" box_centre/3 on_image/2 {_OF_OBJECTS}",
     (1,): "assign/2 label/2 viable/2",
     (2,): "detects/3 score/4 error_score/4 doubt/4 reliability/4 evidence/4 looks_like/5 forged/4"
     " box/7 box_width/4 box_height/4 box_area/4 box_aspect/4 box_centre/5"
-    " predicts/3 error/3 error_at/4 corrected/4 trusted/3 backs/4",
+    f" predicts/3 error/3 error_at/4 corrected/4 trusted/3 backs/4 {_OF_PREDICTIONS}",
     (0, 1): "overlap/3 inside/3",
     (1, 3): "incompatible/4",
 }

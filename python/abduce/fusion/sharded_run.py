@@ -28,6 +28,7 @@ from abduce.pools import Pool
 from abduce.program.database import Database
 from abduce.program.tables import Columns, Facts, Names, codes_of, empty, from_columns
 from abduce.program.terms import SCALE
+from abduce.scenes import subset
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,9 @@ def run_of(recipe: Recipe, scene: Scene, measures: Measures, rules: Rules, pool:
             "reasoning about the whole scene at once, in this process, because of %s", obstacle
         )
         return run.whole
+    if pool.remote and (staying := sorted(locality.STAYING & rules.read)):
+        log.info("reasoning in this process, because the rules read %s", staying[0])
+        return replace(run, pool=Pool())
     return run
 
 
@@ -168,7 +172,10 @@ class ShardedRun(Run):
         whole, rows = self.measures.evidence, shard.rows
         evidence = Evidence(**{f.name: getattr(whole, f.name)[rows] for f in fields(Evidence)})
         evidence = replace(evidence, object=self._objects(shard)[1])
-        scene = shard.scene(self.pool, embeddings=not dear and _DEAR in self.rules.read)
+        if self.pool.remote:
+            scene = shard.scene(self.pool, embeddings=not dear and _DEAR in self.rules.read)
+        else:
+            scene = subset(self.scene, rows)
         return _Part(scene, replace(self.measures, evidence=evidence), dear)
 
     @cached_property
@@ -224,7 +231,8 @@ class ShardedRun(Run):
 
     def in_scene(self, shard: Shard, labels: Labels) -> Labels:
         objects = self._objects(shard)[0][labels.object]
-        return replace(labels, object=objects, image=labels.image + shard.images.start)
+        first = shard.images.start if self.pool.remote else 0
+        return replace(labels, object=objects, image=labels.image + first)
 
 
 def _merged(problems: Sequence[Problem], objects: Sequence[Array]) -> Problem:
