@@ -49,6 +49,7 @@ OWN_TASK = [
     ':~ accept("dust",C). [1@5,C]',
     'error("fog",C,O) :- detects("fog",C,O), accept("dust",C).',
     'predicts(M,"car",O) :- detects(M,"truck",O), not accept(M,"truck").',
+    '-assign("car",O) :- near(O,_), O < 6.',
     "even :- not odd. odd :- not even. :- odd.",
 ]
 

@@ -116,6 +116,8 @@ def test_names_without_quotes_and_objects_of_any_kind(solve):
         ('#include "missing.lp".', "no file missing.lp"),
         ("#program step(t).", "base program"),
         (f"p({'f(' * 200}1{')' * 200}).", "nest more than"),
+        pytest.param(f"p({'1+' * 100_000}1).", "brackets and operators", id="tangle"),
+        ("error(M,C,O) :- predicts(M,C,O), budget(0,_).", "only the rules of the search"),
     ],
 )
 def test_a_mistake_is_named_with_its_file_and_line(solve, rule, message):
@@ -215,6 +217,7 @@ def test_long_runs_of_facts_mean_what_they_say(solve):
     assert solve(facts=f"%*\n{run}*%")[0]["pred"] == 0
     assert solve(facts=f"never :-\n{run}")[0]["pred"] == 29
     assert solve('#const kind = "car".', facts=run)[0]["accepted"] == [["a", "car"]]
+    assert solve(facts=run.replace("\n", ' x(1).  % predicts("b","bus",77).\n\n'))[0]["pred"] == 30
     assert "facts.lp:31:" in solve(facts=f"{run}oops(X).")[1]
 
 

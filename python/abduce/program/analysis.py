@@ -8,10 +8,11 @@ from functools import cached_property
 from abduce.program import driver, tables
 from abduce.program.source import Source, screen
 from abduce.program.stages import Stage, stages_of
-from abduce.program.syntax import CONSTANT, VARIABLE, Statement, parse
+from abduce.program.syntax import VARIABLE, Statement, parse
 from abduce.program.tables import Table
 
 _NOT_RULES = ("#show", "#const", "#defined", "#project")
+_FLAT = re.compile(r"\$\d+|[a-z][\w']*")
 _CONST = re.compile(r"#const\s+([\w']+)")
 _SHORT_RANGE = re.compile(r"\(-?\d{1,3}\.\.\d{1,3}\)")
 
@@ -38,7 +39,8 @@ class Program:
         facts = []
         for statement in self.statements:
             shape = statement.shape
-            if shape.head and not shape.body and all(map(CONSTANT.fullmatch, shape.head.arguments)):
+            terms = shape.head.arguments if shape.head and not shape.body else ("_",)
+            if all(_FLAT.fullmatch(term) and term not in names for term in terms):
                 facts.append(statement.text)
             elif not shape.text.startswith(_NOT_RULES):
                 self.rules.append(statement)

@@ -78,6 +78,7 @@ def try_grounding(text: str, time_limit: float) -> None:
 
 def _in_child(text: str, time_limit: float, option: str, output: int = subprocess.PIPE) -> str:
     command = [sys.executable, "-P", "-m", "clingo", "--warn=none", option]
+    command.append(f"--time-limit={int(time_limit) + 5}")  # It ends even if we are killed.
     try:
         done = subprocess.run(
             command, input=text.encode(), stdout=output, stderr=subprocess.PIPE, timeout=time_limit

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from abduce.errors import InputError
 from abduce.program.analysis import Program
-from abduce.program.source import integer_advice
+from abduce.program.source import code_of, integer_advice
 from abduce.program.syntax import VARIABLE, Shape, Statement
 from abduce.program.tables import TERMS, text_of
 
@@ -48,8 +48,13 @@ def _in_quotes(place: str, text: str) -> str:
 
 
 def _first_mention(program: Program, text: str) -> str:
-    source = next((s for s in program.sources if text in s.text), program.sources[0])
-    return source.place(source.text.find(text))
+    """The place of a string or a word, outside comments."""
+    for source in (source for source in program.sources if text in source.text):
+        code = code_of(source.text)
+        for found in re.finditer(rf"(?<![\w']){re.escape(text)}(?![\w'])", source.text):
+            if code[found.start()] == text[0]:
+                return source.place(found.start())
+    return program.sources[0].name
 
 
 def _slots(shape: Shape) -> defaultdict[str, set[Slot]]:

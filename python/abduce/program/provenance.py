@@ -167,7 +167,7 @@ def stated_at(atoms: Database, goal: Goal) -> str | None:
         if head and statement.constants[:1] == goal.terms[:1] and statement.text == f"{goal}.":
             return statement.place
     tokens = map(re.escape, re.findall(rf"{STRING}|.", str(goal)))
-    pattern = re.compile("^" + " ?".join(tokens), re.MULTILINE)
+    pattern = re.compile(r"(?:^|\. *)" + " ?".join(tokens), re.MULTILINE)
     places = (
         s.place(found.start()) for s in atoms.program.sources if (found := pattern.search(s.text))
     )

@@ -54,6 +54,9 @@ def code_of(text: str) -> str:
     return "".join(parts) + text[done:]
 
 
+MAX_OPERATIONS = 10_000
+"""Brackets and operators in one statement. Terms far deeper than this overflow clingo's stack."""
+
 _SUSPECT = re.compile(r"#script|#include|\.\d|\d{10}|0[xob]\w{8}|[^\t\n\r -~]")
 _SLIP = re.compile(
     r"""(?P<script>\#script)
@@ -75,7 +78,8 @@ def screen(sources: Iterable[Source], seen: set[Path] | None = None) -> list[Sou
         text, included = source.text, []
         if "\0" in text:
             raise InputError(f"{source.place(text.index(chr(0)))}: holds a NUL; save it as UTF-8")
-        for slip in _SLIP.finditer(code_of(text)) if _SUSPECT.search(text) else ():
+        _refuse_tangles(source)
+        for slip in _SLIP.finditer(code_of(text)) if _may_slip(text) else ():
             if not slip["included"]:
                 _refuse(slip, source)
                 continue
@@ -93,6 +97,24 @@ def screen(sources: Iterable[Source], seen: set[Path] | None = None) -> list[Sou
             text = text[: slip.start()] + re.sub(r".", " ", slip[0]) + text[slip.end() :]
         screened += [Source(source.name, text), *screen(included, seen)]
     return screened
+
+
+def _refuse_tangles(source: Source) -> None:
+    if max(map(len, source.text.split(".\n"))) <= MAX_OPERATIONS:
+        return
+    for statement in re.finditer(r"[^.\s](?:[^.]++|\.\.)*+", code_of(source.text)):
+        if len(re.findall(r"[-(+*/\\&?^~|.]", statement[0])) > MAX_OPERATIONS:
+            raise InputError(
+                f"{source.place(statement.start())}: this statement has more than "
+                f"{MAX_OPERATIONS:,} brackets and operators"
+            )
+
+
+def _may_slip(text: str) -> bool:
+    """A quick look, which passes most files without the slower `code_of`."""
+    if not _SUSPECT.search(text):
+        return False
+    return "%*" in text or bool(_SUSPECT.search(_QUOTE_OR_COMMENT.sub(" ", text)))
 
 
 def _refuse(slip: re.Match[str], source: Source) -> None:

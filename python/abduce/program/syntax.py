@@ -147,9 +147,9 @@ class Statement:
         return text, self.constants
 
 
-_FLAT_FACT = rf"(?!not\b)[a-z][\w']*\((?:{FLAT_TERM})(?:, ?(?:{FLAT_TERM}))*+\)\."
-# The first line of a run may be the end of a longer statement; the lines after it cannot.
-_RUN_OF_FACTS = re.compile(rf"^({_FLAT_FACT} *+\n)((?:{_FLAT_FACT} *+\n){{8,}}+)", re.MULTILINE)
+_FLAT_FACT = rf"(?!not\b)[a-z][\w']*\((?:{FLAT_TERM})(?:, ?(?:{FLAT_TERM}))*+\)\.(?!\.)"
+# The first of a run may be the end of a longer statement; those after it cannot.
+_RUN_OF_FACTS = re.compile(rf"^({_FLAT_FACT})((?:{_FLAT_FACT}|%.*|[ \n]++){{16,}}+)", re.MULTILINE)
 _VALUE = re.compile(rf"{STRING}|(?:(?<=[(,])-|(?<=[<>=] )-)?(?<![\w'])\d+")
 
 
@@ -234,6 +234,8 @@ def shape_of(text: str) -> Shape:
         literal = literal_of(subject)
         if literal.atom and literal.binds:
             chosen.append(literal.atom)
+            if subject.startswith("-"):  # clingo forbids -p together with p.
+                conditions.append(literal_of(f"not {subject[1:]}"))
         else:
             conditions.append(literal)
         conditions += map(literal_of, split("".join(rests), ", "))

@@ -134,14 +134,14 @@ def write(predicate: str, table: Table) -> str:
 
 FLAT_TERM = rf"{STRING}|-?[1-9][0-9]*+|0|(?!not\b)[a-z][\w']*+"
 _FLAT_TERM = re.compile(FLAT_TERM)
-_ATOM = re.compile(rf"(-?[\w']+)(?:\(((?:(?:{FLAT_TERM})[, ]*+)+)\))?(?:[,.\s]+|$)|(.)")
+_ATOM = re.compile(rf"(-?[\w']+)(?:\(((?:(?:{FLAT_TERM})[, ]*+)+)\))?(?:[,.\s]+|$)|\s+|%.*|(.)")
 _PUNCTUATION = str.maketrans("(),", "   ")
 
 
 def _atoms(text: str) -> list[tuple[str, list[str]]]:
     found = _ATOM.findall(text)
     if not any(other for _, _, other in found):
-        return [(name, _FLAT_TERM.findall(terms)) for name, terms, _ in found]
+        return [(name, _FLAT_TERM.findall(terms)) for name, terms, _ in found if name]
     # Some term is nested or unusual, so clingo reads them.
     joined = re.sub(rf"({STRING})|\.? |\.$", lambda match: match[1] or ",", text).rstrip(",")
     return [

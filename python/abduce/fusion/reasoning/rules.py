@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property
 
+from abduce.errors import InputError
 from abduce.program import lint
 from abduce.program.analysis import Program
 from abduce.program.database import Database
@@ -17,6 +18,7 @@ _RESULTS = ("label/2", "backs/4", "trusted/3", "viable/2", "corrected/4")
 # Where a rule file may bring in a new name.
 _MODELS = (("predicts/3", 0), ("model/1", 0))
 _CLASSES = (("predicts/3", 1), ("class/1", 0), ("is_a/2", 1))
+_MOST_WARNINGS = 10
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +44,9 @@ class Rules(Program):
         super().__init__([*sources, *(s for s in encodings() if s.text not in texts)])
         lint.refuse_quoted_numbers(self)
         self.warned = False
+        for rule in self.rules:
+            if "budget/2" in rule.shape.reads and rule not in self.abduction:
+                raise InputError(f"{rule.place}: only the rules of the search can read budget/2")
 
     def warnings(
         self, supplied: Collection[str], models: Collection[str], classes: Collection[str]
@@ -60,8 +65,11 @@ class Rules(Program):
                 set(map(text_of, atoms.stated(predicate)[0].tolist()))
                 for predicate in ("model/1", "fitted_model/1", "class/1")
             )
-            for warning in self.warnings(atoms.facts, models | fitted, classes):
+            warnings = self.warnings(atoms.facts, models | fitted, classes)
+            for warning in warnings[:_MOST_WARNINGS]:
                 log.warning("warning: %s", warning)
+            if len(warnings) > _MOST_WARNINGS:
+                log.warning("there are more warnings: `abduce check` lists them all")
 
     @cached_property
     def checks(self) -> list[Statement]:

@@ -116,7 +116,7 @@ class Deduction(Database):
     def budget(self, delta: Fraction) -> Source:
         """The `budget/2` fact, in terms small enough for clingo's sum over this scene."""
         if "predicts/3" in self.program.guessed:
-            objects = np.arange(2**16)
+            objects = np.arange(2**16)  # A guess; clingo refuses a sum that is too large.
         else:
             objects = tables.union([self["predicts/3"][1:]])[1]
         labels = np.bincount(tables.places(objects, objects))
