@@ -9,10 +9,11 @@
 %   listed(Record, Field)          already a suspect; the next explanation must add another
 %   trusted(Field), trusted(Record, Field)    from your own rules
 % Output:
+%   chosen(Record, Set)
 %   altered(Record, Field)
 %
 % Costs are negative log-probabilities in thousandths. Records are independent, so solve many of
-% them with --opt-strategy=usc,oll,7.
+% them with --opt-strategy=usc,oll,3.
 
 #defined listed/2.
 #defined trusted/1.
@@ -39,5 +40,4 @@ unknown_field(Field) :- trusted(Field), not price(Field, _).
 unknown_field(Field) :- trusted(_, Field), not price(Field, _).
 
 % Display.
-#show altered/2.
 #show chosen/2.

@@ -14,7 +14,7 @@ from abduce.program.driver import Source, ground
 from abduce.program.terms import SCALE, fact, term
 from abduce.resources import ENCODINGS
 
-OPTIONS = ("--opt-strategy=usc,oll,7",)
+OPTIONS = ("--opt-strategy=usc,oll,3",)
 FAR = np.log(50)
 """Explanations this much dearer than the best end the list of suspects."""
 

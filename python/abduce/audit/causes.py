@@ -19,8 +19,8 @@ SWAPPED_DIGITS = 0.02
 WRONG_VALUE = 0.6
 
 # The density of any other error, by the factor that it is wrong by.
-_FACTORS = np.log([1, 1.06, 1.15, 2.2, 3, 10, 1e3, 1e9])
-_DENSITY = np.log([0.03, 0.05, 0.55, 0.55, 0.08, 0.015, 1e-3, 1e-4]) + math.log(WRONG_VALUE)
+_FACTORS = np.log([1, 1.06, 1.15, 2, 2.7, 10, 1e3, 1e9])
+_DENSITY = np.log([0.03, 0.05, 0.62, 0.62, 0.08, 0.015, 1e-3, 1e-4]) + math.log(WRONG_VALUE)
 _NODES = np.linspace(-4, 4, 17)
 _SMALL_COUNT = 8
 

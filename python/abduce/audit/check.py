@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from abduce.audit.abduction import Abduction
+from abduce.audit.abduction import OPTIONS, Abduction
 from abduce.audit.axioms import (
     Evidence,
 )
@@ -21,6 +21,7 @@ from abduce.errors import InputError
 from abduce.program import driver
 from abduce.program.driver import Source
 from abduce.progress import progress
+from abduce.resources import ENCODINGS
 
 _CHUNK = 1000
 
@@ -59,8 +60,8 @@ def check(
             verdict.suspects = its_suspects
             verdicts.append(verdict)
         if export:
-            encoding = abduction.encoding()
+            encoding = [*abduction.encoding(), Source.read(ENCODINGS / "audit" / "show.lp")]
             facts.append(abduction.facts(np.arange(len(rows)), abduction.possible, True))
     if export:
-        driver.export([*encoding, Source("records.lp", "".join(facts))], export)
+        driver.export([*encoding, Source("records.lp", "".join(facts))], export, OPTIONS)
     return verdicts

@@ -22,7 +22,7 @@ GROSS = 6.0
 FAMILY_DISCOUNT = 0.6  # Each of n variants of one design counts as n^−0.6 records.
 OTHER_CLASS, OTHER_REGIME = 0.5, 0.1  # What a record of another kind counts for in a trend.
 PRIOR_RECORDS = 2.0  # What the relations count for in a trend.
-NEW_FAMILY = 1.6  # The variance of a new family, over that of the fleet.
+NEW_FAMILY = 2.2  # The variance of a new family, over that of the fleet.
 NOISE = 0.01  # Rounding in every declared figure.
 ROBUST_TAIL = 10.0
 

@@ -25,10 +25,11 @@ from abduce.progress import progress
 log = logging.getLogger(__name__)
 
 SMALLEST_FLEET = 10
-FALSE_ALARMS = 0.05
+FALSE_ALARMS = 0.07
 FOLDS = 10
 CORRUPTIONS = 5000
 _PRICED = 1500
+_NARROWEST = 2.0  # Spreads from the centre to an edge.
 
 
 def fit(
@@ -162,7 +163,9 @@ def _trained(
     start[..., :2] = (start[..., :2] - centre[..., None]) / spread[..., None]
     start[..., 2] *= spread
     pooled = np.array([not g.system_class for g in figures.groups])
-    bands = _calibrated(train(examples, start, pooled), examples, pooled, false_alarms)
+    bands = train(examples, start, pooled)
+    statistical = knowledge.of_kind("statistical")[learned]
+    bands = _calibrated(bands, examples, pooled, statistical, false_alarms)
 
     degrees[:, learned] = degree(_margins(bands, examples))
     edges = (centre[..., None] + bands[..., :2] * spread[..., None]).round(5)
@@ -214,18 +217,28 @@ def _margins(bands: Floats, examples: Examples) -> Floats:
     return slope * np.maximum(low - residuals, residuals - high)
 
 
-def _calibrated(bands: Floats, examples: Examples, pooled: Flags, rate: float) -> Floats:
-    """Move every edge by the same log-odds, until `rate` of the clean records violate something."""
-    worst = np.fmax.reduce(_margins(bands, examples), axis=1, initial=-np.inf)
-    bands = bands.copy()
+def _calibrated(
+    bands: Floats, examples: Examples, pooled: Flags, statistical: Flags, rate: float
+) -> Floats:
+    """Move the edges until at most `rate` of the clean records violate something.
+
+    Relations and statistical axioms each move by one step in log-odds, and raise equally many
+    false alarms: the steeper kind would otherwise raise them all.
+    """
+    margins, bands = _margins(bands, examples), bands.copy()
+    kinds = (statistical, ~statistical)
+    worst = np.array([np.fmax.reduce(margins[:, kind], axis=1, initial=-50) for kind in kinds])
     for groups in (pooled, ~pooled):
-        clean = groups[examples.group] & ~examples.corrupted & np.isfinite(worst)
-        if clean.any():
-            # The conformal rank: a new record passes it with probability at least 1 − rate.
-            rank = min(int(np.ceil((clean.sum() + 1) * (1 - rate))), clean.sum()) - 1
-            widening = (np.sort(worst[clean])[rank] + 1e-3) / bands[groups, :, 2]
-            bands[groups, :, 0] = np.minimum(bands[groups, :, 0] - widening, -1)
-            bands[groups, :, 1] = np.maximum(bands[groups, :, 1] + widening, 1)
+        clean = worst[:, groups[examples.group] & ~examples.corrupted]
+        if not (count := clean.shape[1]):
+            continue
+        # As in conformal prediction, a new record counts as one more alarm.
+        allowed = max(int(rate * (count + 1)) - 1, 0)
+        limits = -np.sort(-clean, axis=1)[:, : allowed + 1].T + 1e-3
+        steps = next(s for s in limits[::-1] if (s < clean.T).any(axis=1).sum() <= allowed)
+        widening = np.where(statistical, *steps) / bands[groups, :, 2]
+        bands[groups, :, 0] = np.minimum(bands[groups, :, 0] - widening, -_NARROWEST)
+        bands[groups, :, 1] = np.maximum(bands[groups, :, 1] + widening, _NARROWEST)
     return bands
 
 
@@ -248,8 +261,8 @@ def _prices(
         logs = log_softmax(-(left + altered @ prices), axis=1)
         slope = np.einsum("rk,rkf->f", (right - np.exp(logs)) * usable[:, None], altered)
         apart, drift = prices - prices.mean(), prices.mean() - PRICE
-        penalty = 20 * apart @ apart + drift**2
-        return penalty - logs[right].sum(), slope + 40 * apart + 2 * drift / len(prices)
+        penalty = 100 * apart @ apart + drift**2
+        return penalty - logs[right].sum(), slope + 200 * apart + 2 * drift / len(prices)
 
     prices = minimize(loss, np.full(truth.shape[1], PRICE), jac=True, method="L-BFGS-B").x
     best = order[np.arange(len(left)), (left + altered @ prices).argmin(axis=1)]

@@ -8,6 +8,9 @@ from abduce.audit.model import Group, Model
 from abduce.audit.records import Records
 from abduce.audit.trends import Trends
 
+ALLOWANCE = 0.03
+"""A field may be this far from its prediction, in logarithms, at no cost: sources differ so."""
+
 
 def stated_band(relation: Relation) -> tuple[float, float, float]:
     """A relation that holds exactly is then true to within 0.0001."""
@@ -26,7 +29,8 @@ class Grader:
     """A model applied to some records. `rows` picks records, and `values` says what they declare.
 
     A relation's residual is ln of its value. A statistical axiom's is the number of spreads by
-    which its field exceeds what the other declared fields predict. NaN marks a masked axiom.
+    which its field exceeds what the other declared fields predict, past the allowance.
+    NaN marks a masked axiom.
     """
 
     def __init__(self, model: Model, records: Records) -> None:
@@ -48,7 +52,8 @@ class Grader:
 
     def residuals(self, rows: Rows, values: Floats) -> Floats:
         excess, spread = self.trends.at(rows, values).given_the_rest()
-        return np.hstack([self.knowledge.logarithms(values), excess / spread])
+        beyond = excess - np.clip(excess, -ALLOWANCE, ALLOWANCE)
+        return np.hstack([self.knowledge.logarithms(values), beyond / spread])
 
     def degrees(self, rows: Rows, values: Floats) -> Floats:
         return band_degree(self.residuals(rows, values), *self.bands(rows))

@@ -16,6 +16,7 @@ from abduce.audit.units import declared_factor, key
 from abduce.errors import InputError
 from abduce.files import read_text
 from abduce.tables import Table, header_key, read_table
+from abduce.tables.numbers import is_missing
 
 log = logging.getLogger(__name__)
 
@@ -60,13 +61,16 @@ def read_records(
         )
 
     values = np.full((len(table), len(knowledge.fields)), np.nan)
-    factors, filled = np.ones(len(knowledge.fields)), np.zeros(values.shape, bool)
+    factors, spoilt = np.ones(len(knowledge.fields)), np.zeros(values.shape, bool)
     for place, field in enumerate(knowledge.fields):
         if column := found.get(field.name):
             factors[place] = _factor(table, knowledge, field, column, suffixes.get(field.name, ""))
             values[:, place] = _numbers(table, column, field) * factors[place]
-            filled[:, place] = ~table.missing(column)
-    values[~((values > _SMALLEST) & (values < _LARGEST))] = np.nan
+            cells = table.cells(column)
+            for row in np.flatnonzero(
+                ~((values[:, place] > _SMALLEST) & (values[:, place] < _LARGEST))
+            ):
+                values[row, place], spoilt[row, place] = np.nan, not is_missing(cells[row])
     texts = {name: table.texts(found[name]) for name in found if name not in knowledge.names}
     ids = [
         name or f"{table.counted_in} {line}"
@@ -76,7 +80,7 @@ def read_records(
     records = Records.of(knowledge, values, ids, texts.get(FAMILY), attributes)
 
     unusable: dict[int, dict[int, str]] = {}
-    for place, rows in enumerate((filled & np.isnan(values) & records.applies).T):
+    for place, rows in enumerate((spoilt & records.applies).T):
         cells = table.texts(found[knowledge.names[place]]) if rows.any() else []
         for row in np.flatnonzero(rows).tolist():
             unusable.setdefault(row, {})[place] = cells[row][:80]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 
 CLASS = "class"
 REGIME = "[regime]"
-label = fold
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ class Records:
         """Records from values. One with no family is a family of its own."""
         names = list(ids or map(str, range(1, len(values) + 1)))
         kin = [f or name for f, name in zip(families or names, names, strict=True)]
-        labels = {key: list(map(fold, column)) for key, column in (attributes or {}).items()}
+        folded = cache(fold)
+        labels = {key: list(map(folded, column)) for key, column in (attributes or {}).items()}
         regimes = _regimes(knowledge, values, labels)
         owners = np.array([field.regime for field in knowledge.fields])
         applies = (owners == "") | (regimes[:, None] == "") | (regimes[:, None] == owners)

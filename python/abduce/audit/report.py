@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from abduce.audit.axioms import VIOLATED, Evidence
-from abduce.audit.grading import Grader
+from abduce.audit.grading import ALLOWANCE, Grader
 from abduce.audit.model import Model
 from abduce.audit.outputs import describe_cause, number
 from abduce.audit.records import Records
@@ -60,8 +60,8 @@ def _gauges(grader: Grader, row: int) -> tuple[list[Gauge], list[Gauge]]:
     low, high, _ = (part[0] for part in grader.bands(rows))
     excess, spread = (part[0] for part in grader.trends.at(rows, values).given_the_rest())
     residual[split:] = np.log(values[0] / records.factors)
-    for edge in (low, high):
-        edge[split:] = residual[split:] - excess + edge[split:] * spread
+    for edge, side in ((low, -1), (high, 1)):
+        edge[split:] = residual[split:] - excess + edge[split:] * spread + side * ALLOWANCE
     labels = [(r.name, f"{r.about}: {r.formula.text}".lstrip(": ")) for r in knowledge.relations]
     labels += [(column, "") for column in records.columns]
     gauges = {

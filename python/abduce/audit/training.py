@@ -22,7 +22,10 @@ from abduce.errors import require
 STEPS = 100
 DOUBT = 0.002
 SHRINKAGE = 1.0
-"""How strongly each class's band is drawn to the band that all classes share."""
+"""How strongly each class's band is drawn to the shared one, and that to where it started.
+
+With much less, the bands wrap the fleet's own families and new ones raise false alarms.
+"""
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ def train(examples: Examples, start: Floats, pooled: Flags) -> Floats:
         margin = margin.clamp(-30, 30).masked_fill(masked, -30)
         loss = dissatisfaction(axiom_sign * margin, axiom_weights)
         loss += dissatisfaction(record_sign * (margin.logsumexp(dim=1) + 1), record_weights)
-        loss += SHRINKAGE * own.square().sum() + SHRINKAGE / 5 * (shared - origin).square().sum()
+        loss += SHRINKAGE * own.square().sum() + SHRINKAGE / 2 * (shared - origin).square().sum()
         loss.backward()
         optimiser.step()
     return (shared[level] + own).exp().detach().double().numpy() * [-1, 1, 1]

@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     _add_fleet(fit)
     add = fit.add_argument
     add("-o", "--output", type=Path, required=True, metavar="MODEL", help="a folder for the model")
-    add("--false-alarms", type=float, metavar="RATE", help="on new families (default 0.05)")
+    add("--false-alarms", type=float, metavar="RATE", help="on new families (default 0.07)")
     add("--untrained", action="store_true", help="keep the initial bands; needs no torch")
     add("--no-fleet", action="store_true", help="store figures only, and none of the records")
     add("--source", default="", metavar="TEXT", help="a credit for the fleet, shown in reports")
