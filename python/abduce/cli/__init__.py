@@ -22,6 +22,7 @@ COMMANDS = {
     "check": "find mistakes in rule files",
     "explain": "say why an object or detection got its label",
     "compare": "compare engines or rule sets side by side",
+    "overlap": "count the errors that thresholds and domain-knowledge conditions each flag",
     "detect": "run a detector over images and save predictions with embeddings",
     "convert": "write predictions or truth in another file format",
     "audit": "check engineering records against physical constraints",

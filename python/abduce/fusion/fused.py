@@ -149,18 +149,11 @@ class Fused:
         image[group] = scene.image[rows]
         if scene.box is not None:
             box = scene.box.take(rows, axis=0)
-            weight = boxes.pull(evidence.probability[rows] * evidence.share[rows])
+            weight = boxes.pull(scene.score[rows], evidence.share[rows])
             if "box merging" in recipe.without:
                 merged = box[best_of(group, -weight)]
             else:
                 merged = boxes.mean_boxes(box, group, weight, len(score))
-                joint = recipe.joint_for(scene)
-                if joint and joint.box_correction is not None and len(score):
-                    shape = len(scene.models), len(scene.classes)
-                    features = boxes.edge_features(
-                        merged, labels[0], box, group, scene.model[rows], weight, shape
-                    )
-                    merged = boxes.corrected(merged, features, joint.box_correction)
             merged = merged.round(5)
         return Labels(labels[1], image, labels[0], merged, score.round(6))
 

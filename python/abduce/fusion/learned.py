@@ -52,14 +52,14 @@ class Member:
     """The numbering of its labelled data, where that differs from the ensemble's."""
     calibration: Array
     """Weights of `reliability.score_features`, then an offset for each class."""
+    standing: Array
+    """For each class, its say in a vote before any image is looked at."""
     ghosts: Array | None = None
     """2 × classes: the ghosts expected on an image, at least and for each true detection."""
     pools: Array | None = None
     """Label Vector Pools: the prototypes of every class, a row each."""
     forests: Forests | None = None
     signature: Signature | None = None
-    standing: float = 1.0
-    """Its say in a vote, against the other models', before any image is looked at."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,6 @@ class Joint:
 
     calm: Network
     attacked: Network | None
-    box_correction: Array | None
-    """Edges × features of `boxes.edge_features`."""
 
 
 @dataclass(frozen=True)

@@ -86,10 +86,7 @@ class Run:
         reasoning = deduction.abduce(
             self.delta(deduction) if delta is None else _exact(delta), solver
         )
-        if reasoning.answer.status == "infeasible":
-            raise InputError(reasoning.clash())
-        if reasoning.answer.status == "unknown":
-            raise InputError(f"the solver {solver} found no hypothesis within its limit")
+        reasoning.require_answer()
         return Fused(self, reasoning)
 
     def delta(self, deduction: Deduction) -> Fraction:

@@ -1,4 +1,4 @@
-"""What a model's score is worth, and how many ghosts it usually sees."""
+"""What a model's score and its silence are worth, and how many ghosts it usually sees."""
 
 import numpy as np
 from scipy import sparse
@@ -8,6 +8,7 @@ from abduce.data import Array
 from abduce.fusion.measure.numbers import total
 from abduce.fusion.measure.reliability import score_features
 
+_PRIOR_ROWS = 100
 _CLASS_SCALE = 0.5
 """Below 1, this draws the offsets of rare classes towards the common one."""
 
@@ -44,3 +45,20 @@ def learn_ghosts(image: Array, label: Array, probability: Array, shape: tuple[in
     covariance = ((true - true.mean(axis=0)) * ghosts).mean(axis=0)
     each = np.maximum(covariance / (true.var(axis=0) + 1e-3), 0)
     return np.array([np.maximum(ghosts.mean(axis=0) - each * true.mean(axis=0), 0), each])
+
+
+def learn_standing(label: Array, right: Array, probability: Array, objects: Array) -> Array:
+    """For each class, the cube of the model's best F1, drawn towards its F1 on all classes.
+
+    So silence counts for little from a model that misses much, or never met the class.
+    """
+    order = np.argsort(-probability, kind="stable")
+    # Only between different probabilities can a threshold fall.
+    ends = np.flatnonzero(np.diff(probability[order], append=-1))
+    f1 = np.append(0, 2 * np.cumsum(right[order])[ends] / (ends + 1 + objects.sum()))
+    kept = order[: np.append(0, ends + 1)[f1.argmax()]]
+    hits, said = (
+        np.bincount(label[rows], None, len(objects)) for rows in (kept[right[kept]], kept)
+    )
+    own = (2 * hits + _PRIOR_ROWS * f1.max()) / (said + objects + _PRIOR_ROWS)
+    return (own * np.where(np.bincount(label, None, len(objects)) > 0, 1, 0.5)) ** 3 + 1e-4

@@ -5,23 +5,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from abduce.attack import flip_labels
 from abduce.data import Array, Scene
 from abduce.fusion.learn.calibration import one_hot
 from abduce.fusion.learned import Joint, Learned, Network
-from abduce.fusion.measure import boxes, context
 from abduce.fusion.measure import evidence as passes
-from abduce.fusion.measure.context import Features
+from abduce.fusion.measure.context import describe, describe_jointly
 from abduce.fusion.measure.evidence import Assembly, Recipe
-from abduce.matching import best_of, match, target_overlaps
+from abduce.fusion.measure.network import Features, log_odds
+from abduce.matching import match
 from abduce.scenes import targets_of
 
 _FEWEST_HITS = 100
 _FEWEST_JOINT_HITS = 400
-_NETWORKS = 6
+_LINEAR = 0.4
+_NETWORKS = 4
 _UNITS = 24
 _BATCH = 256
 _STEPS = 2000
@@ -38,11 +39,16 @@ class Examples:
 
     def where(self, keep: Array) -> "Examples":
         f = self.features
-        part = Features(f.measures[:, keep], f.indicators[:, keep], f.amounts[:, keep], f.places)
+        part = replace(
+            f,
+            measures=f.measures[:, keep],
+            indicators=f.indicators[:, keep],
+            amounts=f.amounts[:, keep],
+        )
         return Examples(part, self.right[keep], self.image[keep])
 
     def loss(self, network: Network) -> float:
-        odds = context.log_odds(network, self.features)
+        odds = log_odds(network, self.features)
         return float(np.logaddexp(0, np.where(self.right, -odds, odds)).mean())
 
 
@@ -57,14 +63,12 @@ def learn_context(learned: Learned, scenes: Sequence[Scene]) -> Network | None:
     examples = _stacked([_general(scene, assembled(learned, scene)) for scene in scenes])
     if min(examples.right.sum(), (~examples.right).sum()) < _FEWEST_HITS:
         return None
-    line = LogisticRegression(max_iter=300).fit(_matrix(examples.features), examples.right)
-    return Network(_limits(examples.features), np.append(line.coef_, line.intercept_)[:, None])
+    return Network(_limits(examples.features), _line(_matrix(examples.features), examples.right))
 
 
 def learn_joint(learned: Learned, scene: Scene, assembly: Assembly) -> Joint | None:
     """None unless it does better than the per-model rule on images that it has not seen."""
-    correction = _box_correction(scene, assembly)
-    examples = _joint(scene, assembly, correction)
+    examples = _joint(scene, assembly)
     if learned.context is None or examples.right.sum() < _FEWEST_JOINT_HITS:
         return None
     general = _general(scene, assembly)
@@ -79,9 +83,9 @@ def learn_joint(learned: Learned, scene: Scene, assembly: Assembly) -> Joint | N
             # Without embeddings, as an attack that can be corrected needs no such rule.
             flipped = flip_labels(scene, rate, models=victims, seed=seed)
             flipped = replace(flipped, embeddings={})
-            parts.append(_joint(flipped, assembled(learned, flipped), correction))
-        attacked = _network(_stacked(parts), _NETWORKS // 3)
-    return Joint(_network(examples, _NETWORKS), attacked, correction)
+            parts.append(_joint(flipped, assembled(learned, flipped)))
+        attacked = _network(_stacked(parts), _NETWORKS // 2)
+    return Joint(_network(examples, _NETWORKS), attacked)
 
 
 def reach(scene: Scene, assembly: Assembly) -> tuple[float, float]:
@@ -92,49 +96,21 @@ def reach(scene: Scene, assembly: Assembly) -> tuple[float, float]:
     return max(int(hits[-1]), 1) / objects, float(f1.max())
 
 
-def _labelled(scene: Scene, assembly: Assembly, features: Features, box: Array | None) -> Examples:
+def _labelled(scene: Scene, assembly: Assembly, features: Features) -> Examples:
     found = assembly.candidates
-    matched, ignored = match(found.image, found.label, box, found.vote, targets_of(scene))
+    matched, ignored = match(found.image, found.label, found.box, found.vote, targets_of(scene))
     return Examples(features, matched >= 0, found.image).where(~ignored)
 
 
 def _general(scene: Scene, assembly: Assembly) -> Examples:
     found = assembly.candidates
-    features = context.describe(found, found.vote, len(scene.classes))
-    return _labelled(scene, assembly, features, found.box)
+    features = describe(found, found.vote, len(scene.classes))
+    return _labelled(scene, assembly, features)
 
 
-def _joint(scene: Scene, assembly: Assembly, correction: Array | None) -> Examples:
-    found = assembly.candidates
-    features, box = context.describe_jointly(scene, found, assembly.evidence.probability), found.box
-    if box is not None and correction is not None:
-        box = boxes.corrected(box, _edge_features(scene, assembly), correction)
-    return _labelled(scene, assembly, features, box)
-
-
-def _edge_features(scene: Scene, assembly: Assembly) -> Array:
-    found, evidence = assembly.candidates, assembly.evidence
-    assert scene.box is not None and found.box is not None
-    weight = boxes.pull(evidence.probability * evidence.share)
-    shape = len(scene.models), len(scene.classes)
-    return boxes.edge_features(
-        found.box, found.label, scene.box, found.of_row, scene.model, weight, shape
-    )
-
-
-def _box_correction(scene: Scene, assembly: Assembly) -> Array | None:
-    found, targets = assembly.candidates, targets_of(scene)
-    if found.box is None or targets.box is None:
-        return None
-    own, target, _ = target_overlaps(found.image, found.box, targets, 0.4)
-    same = (found.label[own] == targets.label[target]) & ~targets.crowd[target]
-    best = np.flatnonzero(same)[best_of(target[same], -found.vote[own[same]])]
-    if len(best) < _FEWEST_JOINT_HITS:
-        return None
-    features = _edge_features(scene, assembly)[own[best]]
-    moves = np.clip(boxes.edge_offsets(targets.box[target[best]], found.box[own[best]]), -0.3, 0.3)
-    line = Ridge(1.0, fit_intercept=False)
-    return np.array([line.fit(features[:, edge], moves[:, edge]).coef_ for edge in range(4)])
+def _joint(scene: Scene, assembly: Assembly) -> Examples:
+    probability = assembly.evidence.probability
+    return _labelled(scene, assembly, describe_jointly(scene, assembly.candidates, probability))
 
 
 def _stacked(parts: Sequence[Examples]) -> Examples:
@@ -144,7 +120,7 @@ def _stacked(parts: Sequence[Examples]) -> Examples:
     )
     measures, indicators, amounts = map(np.hstack, columns)
     return Examples(
-        Features(measures, indicators, amounts, parts[0].features.places),
+        replace(parts[0].features, measures=measures, indicators=indicators, amounts=amounts),
         np.concatenate([part.right for part in parts]),
         np.concatenate([part.image for part in parts]),
     )
@@ -161,8 +137,13 @@ def _limits(features: Features) -> Array:
     return np.quantile(features.measures, [0.001, 0.999], axis=1)
 
 
+def _line(matrix: Array | sparse.csr_matrix, right: Array) -> Array:
+    line = LogisticRegression(C=0.5, max_iter=300).fit(matrix, right)
+    return np.append(line.coef_, line.intercept_)[:, None].astype(float)
+
+
 def _network(examples: Examples, count: int) -> Network:
-    """The mean of several small networks, which is one network with all their units."""
+    """The mean of several small networks and a linear rule, as one network with all their units."""
     matrix, size = _matrix(examples.features), len(examples.right)
     networks = [
         MLPClassifier(
@@ -177,5 +158,7 @@ def _network(examples: Examples, count: int) -> Network:
     ]
     weights = np.hstack([np.vstack([n.coefs_[0], n.intercepts_[0]]) for n in networks])
     output = np.concatenate([n.coefs_[1][:, 0] for n in networks])
-    output = np.append(output, sum(n.intercepts_[1] for n in networks)) / count
-    return Network(_limits(examples.features), weights.astype(float), output.astype(float))
+    output = np.append(output, sum(n.intercepts_[1] for n in networks)) * (1 - _LINEAR) / count
+    line = _line(matrix, examples.right)  # x = relu(x) - relu(-x)
+    weights, output = np.hstack([line, -line, weights]), np.append([_LINEAR, -_LINEAR], output)
+    return Network(_limits(examples.features), weights, output)

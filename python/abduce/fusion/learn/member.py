@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from abduce.data import Scene
-from abduce.fusion.learn.calibration import learn_calibration, learn_ghosts
+from abduce.fusion.learn.calibration import learn_calibration, learn_ghosts, learn_standing
 from abduce.fusion.learn.edr import PairRules, learn_thresholds
 from abduce.fusion.learn.error_detector import learn_forests, learn_pools
 from abduce.fusion.learn.signature import learn_signature
@@ -63,5 +63,6 @@ def learn_member(scene: Scene) -> Lesson:
     row, target, _ = target_overlaps(image, scene.box, targets)
     unnoticed = ~right & (error_score < 0.5)
     mislabelled = np.unique(row[unnoticed[row] & (label[row] != targets.label[target])])
-    member = Member(name, (), calibration, ghosts, pools, forests, signature)
+    standing = learn_standing(label, right, probability, objects)
+    member = Member(name, (), calibration, standing, ghosts, pools, forests, signature)
     return Lesson(member, rules, int(objects.sum()), len(mislabelled))

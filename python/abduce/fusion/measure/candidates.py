@@ -6,12 +6,15 @@ import numpy as np
 
 from abduce.data import Array, Scene
 from abduce.fusion.measure.boxes import mean_boxes, pull
-from abduce.fusion.measure.numbers import total
+from abduce.fusion.measure.numbers import largest, total
 from abduce.fusion.measure.reliability import Reliability
 from abduce.matching import gather, leaders, overlaps, spans, starts
 
-SAME_LABEL_IOU = 0.42
+_CLOSE_IOU = 0.6
 """Boxes with one label that overlap this much show one thing."""
+_LOOSE_IOU = 0.42
+"""So do groups of them that overlap this much, unless the same models see both."""
+_SEEN_APART = 0.8
 SAME_OBJECT_IOU = 0.7
 """Different labels need more: a rider overlaps the horse."""
 _RIVAL_IOU = 0.5
@@ -44,7 +47,7 @@ def find_candidates(
     """`objects`, a number for each row, replaces our own grouping."""
     classes, weight = len(scene.classes), reliability.probability * reliability.share
     if objects is None and scene.box is not None:
-        key = _leader_of(scene, scene.box, label, weight * len(scene.models))
+        key = _leader_of(scene, scene.box, label, reliability.share)
     else:
         objects = scene.image if objects is None else objects
         key = objects * classes + label
@@ -65,7 +68,8 @@ def find_candidates(
     group, sample, vote = renumbered[group], sample[place], vote[place]
     speakers = speakers[np.argsort(group[speakers], kind="stable")]
     image, label = scene.image[sample], label[sample]
-    box = None if scene.box is None else mean_boxes(scene.box, group, pull(weight), len(vote))
+    pulls = pull(scene.score, reliability.share)
+    box = None if scene.box is None else mean_boxes(scene.box, group, pulls, len(vote))
 
     if objects is None:
         assert box is not None
@@ -83,14 +87,27 @@ def find_candidates(
     return Candidates(group, speakers, image, label, box, vote, owner, rivals)
 
 
-def _leader_of(scene: Scene, box: Array, label: Array, weight: Array) -> Array:
-    """Boxes that other models confirm lead, and the rest join the leader that they overlap most."""
-    first, second, ratio = overlaps(scene.image * len(scene.classes) + label, box, SAME_LABEL_IOU)
+def _leader_of(scene: Scene, box: Array, label: Array, share: Array) -> Array:
+    """A number for each row's group, found by tight grouping and then by joining the groups."""
+    models, cell = len(scene.models), scene.image * len(scene.classes) + label
+    weight = scene.score * share * models
+    # Boxes that other models confirm lead, and the rest join the leader that they overlap most.
+    first, second, ratio = overlaps(cell, box, _CLOSE_IOU)
     closeness = ratio * ratio * ratio * (scene.model[first] != scene.model[second])
     confirmed = total(first, weight[second] * closeness, len(scene))
     confirmed += total(second, weight[first] * closeness, len(scene))
     leads = leaders(weight + confirmed * np.sqrt(weight), first, second)
-    return gather(leads, first, second, ratio)
+    group, count = (np.cumsum(leads) - 1)[gather(leads, first, second, ratio)], int(leads.sum())
+
+    said = largest(scene.model * count + group, weight, models * count).reshape(models, count)
+    strength = said.sum(axis=0)
+    merged = mean_boxes(box, group, pull(scene.score, share), count)
+    first, second, ratio = overlaps(cell[leads], merged, _LOOSE_IOU)
+    both = np.minimum(said.take(first, axis=1), said.take(second, axis=1)).sum(axis=0)
+    one_thing = both < _SEEN_APART * np.minimum(strength[first], strength[second])
+    one_thing |= ratio > SAME_OBJECT_IOU
+    first, second, ratio = first[one_thing], second[one_thing], ratio[one_thing]
+    return gather(leaders(strength, first, second), first, second, ratio)[group]
 
 
 def _objects(

@@ -1,62 +1,31 @@
-"""A candidate's chance of being right, from its vote and from what surrounds it."""
-
-from dataclasses import dataclass
+"""What bears on a candidate's chance of being right: its votes and its surroundings."""
 
 import numpy as np
 
 from abduce.data import Array, Scene
-from abduce.fusion.learned import Network
 from abduce.fusion.measure.candidates import Candidates
+from abduce.fusion.measure.network import Features
 from abduce.fusion.measure.numbers import largest, logit, total
 from abduce.matching import best_of, iou, spans, starts
 
 _NEGLIGIBLE = 0.01
 _NEIGHBOUR = 0.04
 _MOST_NEIGHBOURS = 64
-_GENERAL = (
-    *("odds", "vote", "peers", "others", "best peer", "odd width", "odd height"),
-    *("overlap", "inside", "holds", "neighbours"),
-)
-"""The measures of `describe`, in order."""
+_USUAL_LOG_SIZE = 4.5
+
+Named = dict[str, Array]
 
 
-@dataclass(frozen=True)
-class Features:
-    measures: Array
-    """Measures × candidates. The first is the logit of the vote."""
-    indicators: Array
-    """For each candidate, a few places in a long vector that is otherwise zero."""
-    amounts: Array
-    """What those places hold."""
-    places: int
-
-
-def unlearned_context(classes: int) -> Network:
-    """With no labels: a sure peer helps, and lying on or around a surer box of the class hurts."""
-    weights = np.zeros((len(_GENERAL) + classes + 1, 1))
-    for name, weight in {"odds": 1.0, "best peer": 0.6, "overlap": -0.8, "holds": -0.9}.items():
-        weights[_GENERAL.index(name)] = weight
-    return Network(np.repeat([[-np.inf], [np.inf]], len(_GENERAL), axis=1), weights)
-
-
-def log_odds(network: Network, features: Features) -> Array:
-    """Outside the range of training, only the vote goes on counting."""
-    low, high = network.limits[:, :, None]
-    measures = np.minimum(np.maximum(features.measures, low), high)
-    units = measures.T @ network.weights[: len(measures)]
-    units += network.weights[-1]
-    for place, amount in zip(features.indicators, features.amounts, strict=True):
-        units += network.weights.take(len(measures) + place, axis=0) * amount[:, None]
-    beyond = features.measures[0] - measures[0]
-    if network.output is None:
-        return units[:, 0] + beyond
-    return np.maximum(units, 0, out=units) @ network.output[:-1] + network.output[-1] + beyond
+def _features(measures: Named, places: Array, amounts: Array, size: int) -> Features:
+    blocks = {name: np.atleast_2d(block) for name, block in measures.items()}
+    names = tuple(name for name, block in blocks.items() for _ in range(len(block)))
+    return Features(np.concatenate(list(blocks.values())), places, amounts, size, names)
 
 
 def describe(candidates: Candidates, vote: Array, classes: int) -> Features:
     """Features that mean the same for one model as for many."""
-    measures = np.array([logit(vote), vote, *_surroundings(candidates, vote, classes)[0]])
-    return Features(measures, candidates.label[None], np.ones((1, len(vote))), classes)
+    measures = {"odds": logit(vote), "vote": vote, **_surroundings(candidates, vote, classes)}
+    return _features(measures, candidates.label[None], np.ones((1, len(vote))), classes)
 
 
 def describe_jointly(scene: Scene, candidates: Candidates, probability: Array) -> Features:
@@ -70,25 +39,38 @@ def describe_jointly(scene: Scene, candidates: Candidates, probability: Array) -
         table[model, own] = values
         return table
 
-    chance, score = by_model(probability[rows]), by_model(scene.score[rows])
+    chance, score, spoke = by_model(probability[rows]), by_model(scene.score[rows]), by_model(1.0)
     mean_score = score.mean(axis=0)
     one, other, ratio = candidates.rivals
     ratio = ratio * ratio
     threat, stronger = ratio * vote[other], vote[other] > vote[one]
-    measures = [
-        [logit(vote) / 2, vote, logit(mean_score) / 2, -np.log(1.001 - mean_score) / 2],
-        *_surroundings(candidates, vote, classes, detailed=True),
-        [largest(one, threat * side, count) for side in (stronger, ~stronger)],
-        chance,
-        score,
-        by_model(1.0),
-        by_model(logit(probability[rows]) / 4 + 1),
-        [largest(one, ratio * said[other], count) for said in chance],
-    ]
+    measures = {
+        "odds": logit(vote) / 2,
+        "vote": vote,
+        "odds of the mean score": logit(mean_score) / 2,
+        "sureness": -np.log(1.001 - mean_score) / 2,
+        "stronger rival": largest(one, threat * stronger, count),
+        "weaker rival": largest(one, threat * ~stronger, count),
+        "model's chance": chance,
+        "model's score": score,
+        "model spoke": spoke,
+        "model's odds": by_model(logit(probability[rows]) / 4 + 1),
+        "model's rival": np.array([largest(one, ratio * said[other], count) for said in chance]),
+        **_surroundings(candidates, vote, classes, detailed=True),
+    }
     if scene.box is not None and candidates.box is not None:
         fit = by_model(3 * iou(scene.box.take(rows, 0), candidates.box.take(own, 0)) - 2.1)
         repeats = np.bincount(scene.model * count + candidates.of_row, None, models * count)
-        measures += [fit, fit * chance, np.log(np.maximum(repeats, 1)).reshape(models, count)]
+        size = (measures["width"] + measures["height"]) / 2
+        measures |= {
+            "model's fit": fit,
+            "model's fit by chance": fit * chance,
+            "model's repeats": np.log(np.maximum(repeats, 1)).reshape(models, count),
+            "model's score by size": score * size,
+            "model spoke by size": spoke * size,
+            "extreme size": size * size,
+            "spread of scores": 2 * score.std(axis=0),
+        }
         # The label of the strongest rival.
         places, amounts = np.zeros((1, count), np.intp), np.zeros((1, count))
         top = best_of(one, -threat)
@@ -99,12 +81,10 @@ def describe_jointly(scene: Scene, candidates: Candidates, probability: Array) -
         surest = best_of(candidates.object[own] * models + model, -probability[rows])
         said[model[surest], candidates.object[own[surest]]] = candidates.label[own[surest]]
         said = said[:, candidates.object]
-        places, amounts = (
-            np.maximum(said, 0) + classes * np.arange(models)[:, None],
-            (said >= 0) / 2,
-        )
-    return Features(
-        np.concatenate([block for block in measures if len(block)]),
+        places = np.maximum(said, 0) + classes * np.arange(models)[:, None]
+        amounts = (said >= 0) / 2
+    return _features(
+        measures,
         np.vstack([candidates.label, classes + places]),
         np.vstack([np.ones(count), amounts]),
         classes * (1 + len(places)),
@@ -113,13 +93,13 @@ def describe_jointly(scene: Scene, candidates: Candidates, probability: Array) -
 
 def _surroundings(
     candidates: Candidates, vote: Array, classes: int, detailed: bool = False
-) -> tuple[list[Array], list[Array]]:
+) -> Named:
     """Things of one class come in groups of like size, and seldom lie on top of each other.
 
-    The second list holds measures that depend on the ensemble that they were learned from.
+    `detailed` adds measures that depend on the ensemble that they were learned from.
     """
     if candidates.box is None:
-        return [], []
+        return {}
     count, sure = len(vote), vote * vote
     firsts = starts(candidates.image * classes + candidates.label)
     sizes = np.diff(firsts, append=count)
@@ -151,28 +131,28 @@ def _surroundings(
     ratio = common / (area[one] + area[other] - common)
     nearness = (across * across + down * down) / area[one]
     apart, above = weight * weight * (ratio < 0.3), weight * (other < one)
-    general = [
-        np.log1p(peers),
-        np.log1p(others),
-        best_peer,
-        *odd_size,
-        2 * largest(one, ratio * above, count),
-        largest(one, common / area[one] * above, count),
-        largest(one, common / area[other] * above, count),
-        np.log1p(total(one, np.exp(-nearness / 50) * apart, count)),
-    ]
+    general = {
+        "peers": np.log1p(peers),
+        "other classes": np.log1p(others),
+        "best peer": best_peer,
+        "odd size": np.array(odd_size),
+        "on a surer peer": 2 * largest(one, ratio * above, count),
+        "in a surer peer": largest(one, common / area[one] * above, count),
+        "around a surer peer": largest(one, common / area[other] * above, count),
+        "neighbours": np.log1p(total(one, np.exp(-nearness / 50) * apart, count)),
+    }
     if not detailed:
-        return general, []
-    return general, [
-        np.log1p(np.maximum(of_peers(vote - sure), 0)),
-        is_first,
-        np.log1p(4 * total(one, ratio * (weight - above), count)),
-        np.log1p(total(one, (common / area[other]) ** 2 * weight, count)),
-        np.log1p(total(one, np.exp(-nearness / 8) * apart, count)),
-        extents[0] - 4,
-        extents[1] - 4,
-        extents[0] - extents[1],
-    ]
+        return general
+    return general | {
+        "unsure peers": np.log1p(np.maximum(of_peers(vote - sure), 0)),
+        "surest": is_first,
+        "on weaker peers": np.log1p(4 * total(one, ratio * (weight - above), count)),
+        "around peers": np.log1p(total(one, (common / area[other]) ** 2 * weight, count)),
+        "close neighbours": np.log1p(total(one, np.exp(-nearness / 8) * apart, count)),
+        "width": extents[0] - _USUAL_LOG_SIZE,
+        "height": extents[1] - _USUAL_LOG_SIZE,
+        "aspect": extents[0] - extents[1],
+    }
 
 
 def _shared(distance: Array, one: Array, other: Array) -> Array:

@@ -14,6 +14,7 @@ from abduce.data import Array, Scene
 from abduce.fusion.learned import Joint, Learned
 from abduce.fusion.measure import context, tampering
 from abduce.fusion.measure.candidates import Candidates, find_candidates
+from abduce.fusion.measure.network import log_odds
 from abduce.fusion.measure.numbers import largest, sigmoid, thousandths, total
 from abduce.fusion.measure.reliability import Reliability, assess
 from abduce.fusion.measure.tampering import Inspection
@@ -175,14 +176,14 @@ def _chance(recipe: Recipe, scene: Scene, assembly: Assembly, attacked: bool) ->
     if joint := recipe.joint_for(scene):
         network = joint.attacked if attacked and joint.attacked else joint.calm
         features = context.describe_jointly(scene, candidates, assembly.evidence.probability)
-        return sigmoid(context.log_odds(network, features))
+        return sigmoid(log_odds(network, features))
     if attacked:  # A model that names a rival label has still seen that something is there.
         rival = _rival_vote(candidates)
         vote = np.minimum(vote * (1 + rival * vote / (vote * vote + rival * rival + 1e-9)), 1)
     if learned.context is None:
         return np.minimum(vote, 1)
     features = context.describe(candidates, vote, len(scene.classes))
-    return sigmoid(context.log_odds(learned.context, features))
+    return sigmoid(log_odds(learned.context, features))
 
 
 def bar(learned: Learned, counts: Array) -> int:

@@ -50,9 +50,10 @@ def assess(
     models, classes = len(members), len(scene.classes)
     odds = calibrated(np.array([m.calibration for m in members]), scene.model, label, scene.score)
     expected = [member.ghosts for member in members if member.ghosts is not None]
-    standing = np.array([member.standing if adapt else 1.0 for member in members])
+    standing = np.array([member.standing for member in members]).T
+    standing = standing / standing.sum(axis=1, keepdims=True)
     if not adapt or len(expected) < models or not len(scene):
-        return Reliability(sigmoid(odds), (standing / standing.sum())[scene.model])
+        return Reliability(sigmoid(odds), standing[label, scene.model])
 
     # A cell is one class on one image, and a slot is one model's view of a cell.
     cells, cell = np.unique(scene.image * classes + label, return_inverse=True)
@@ -73,7 +74,7 @@ def assess(
     ordered = np.sort(true, axis=1)
     median = (ordered[:, (models - 1) // 2] + ordered[:, models // 2])[:, None] / 2
     weight = np.maximum(flood(np.minimum(true, _LONE_SIGHT * median)), 1) ** -_FLOOD_POWER
-    weight *= standing
+    weight *= standing[cells % classes]
     if strangeness.any():
         weight *= np.exp(-_STRANGENESS_POWER * _by_image(scene, strangeness, cells // classes))
     share = weight / weight.sum(axis=1, keepdims=True)

@@ -26,7 +26,7 @@ class Inspection:
     lead: Array
     """Its log-odds against the reported label."""
     mismatch: Array
-    """2 × rows: whether the embedding gives another score, for the reported and the likely label."""
+    """2 × rows: whether the embedding gives another score, as the reported and as the likely."""
     strangeness: Array
     """The distance from that label's pool, in standard deviations of the training data."""
     tally: Array

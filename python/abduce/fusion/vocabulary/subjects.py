@@ -54,7 +54,7 @@ class Subjects:
     def objects(self, predicate: str) -> Boxed:
         """An object's box is the mean of all its boxes, the surer ones weighing more."""
         evidence, numbers = self.evidence, np.arange(len(self.object_image))
-        weight = pull(evidence.probability * evidence.share)
+        weight = pull(self.scene.score, evidence.share)
         box = mean_boxes(self._box(predicate), evidence.object, weight, len(numbers))
         return Boxed(lambda rows: (numbers[rows],), self.object_image, box)
 
