@@ -14,7 +14,9 @@ export = Path(sys.argv[1] if sys.argv[1:] else here / "out") / "export"
 
 world = small_world()
 fuser = abduce.fit(list(world.labelled.values()))
-fused = fuser.fuse(world.view(images=20).labelled.predictions, rules=[here / "weak_trucks.lp"])
+fused = fuser.fuse(
+    world.view(images=20).labelled.predictions, epsilon=0.1, rules=[here / "weak_trucks.lp"]
+)
 atoms = fused.reasoning.atoms
 pyreason_engine.export(atoms, export)
 

@@ -3,16 +3,15 @@
 import csv
 import subprocess
 import sys
-from fractions import Fraction
 from pathlib import Path
 
 import pytest
 
 import abduce
 from abduce import pyreason_engine
-from abduce.formats import read_labelled, read_predictions
-from abduce.fusion.reasoning import Rules, deduce, stock_domain
-from abduce.program.source import Source
+from abduce.cli import main
+from abduce.formats import read_labelled, read_predictions, write_detections
+from fitted_world import fuser, view
 from pyreason_cases import USER_RULES, as_text, by_clingo, random_case, under
 
 pytestmark = pytest.mark.heavy
@@ -30,20 +29,32 @@ def test_random_cases():
     assert all(any(atoms[predicate].size for atoms in derived) for predicate in derived[0])
 
 
-def test_a_solver_goes_on_from_pyreasons_errors():
-    rules = Rules([Source("mine.lp", random_case(0)[0]), *stock_domain()])
-    by_asp = deduce(rules, {}, (50, 100))
-    answer = pyreason_engine.deduce(by_asp).abduce(Fraction(1, 4)).answer
-    assert answer == by_asp.abduce(Fraction(1, 4)).answer
-    assert answer.pred > 0
+def test_fuse_gives_the_same_result_by_either_engine_after_a_hand_edit(tmp_path):
+    fuser().save(tmp_path / "model")
+    with (tmp_path / "model/rules/default/errors_fog.lp").open("a") as rules:
+        rules.write('error("fog", Class, Object) :- score("fog", Class, Object, S), S < 800.\n')
+    for name, found in view().labelled.predictions.items():
+        write_detections(tmp_path / f"seen/{name}.json", found)
+
+    def fused(engine, *more):
+        output = tmp_path / f"{engine}.json"
+        words = ["fuse", tmp_path / "model", tmp_path / "seen", "-o", output, "--epsilon", "0.1"]
+        assert main([*map(str, [*words, "--delta", "0.05", "--deduction", engine, *more])]) == 0
+        return output.read_text()
+
+    assert fused("pyreason", "--export-pyreason", tmp_path / "export") == fused("clingo")
+    assert "score.fog.car(x):[0,0.799]" in (tmp_path / "export/rules/errors.txt").read_text()
 
 
 @pytest.mark.skipif(not WEATHER.is_dir(), reason="needs the shared weather data")
 def test_a_weather_scene():
     models = ("fog", "rain")
-    fuser = abduce.fit([read_labelled(WEATHER / "fit" / model) for model in models])
+    fitted = abduce.fit([read_labelled(WEATHER / "fit" / model) for model in models])
     seen = read_predictions([WEATHER / f"test/um/predictions/{model}.json" for model in models])
-    answers = [fuser.fuse(seen, method=method).reasoning.atoms for method in ("default", "paper")]
+    answers = [
+        fitted.fuse(seen, method=method, epsilon=0.1).reasoning.atoms
+        for method in ("default", "paper")
+    ]
     for atoms, derived in zip(answers, pyreason_engine.derive(answers), strict=True):
         assert as_text(derived) == as_text({predicate: atoms[predicate] for predicate in derived})
         assert all(derived[p].size for p in ("error_at/4", "assign/2", "conflict/4"))

@@ -5,13 +5,12 @@ import sys
 
 import pytest
 
-import abduce
 from abduce import pyreason_engine
-from abduce.demo.world import small_world
 from abduce.errors import InputError
 from abduce.fusion.reasoning import Rules, deduce, stock_domain
 from abduce.program.source import Source
 from abduce.program.terms import fact, term
+from fitted_world import fuser, view
 from pyreason_cases import NAMES, under
 
 FACTS = """class("car"). class("van"). predicts(M,C,O) :- detects(M,C,O).
@@ -92,10 +91,8 @@ def test_a_missing_extra_takes_one_line(monkeypatch):
         pyreason_engine.confirm(under(FACTS, ACCEPTED))
 
 
-def test_fitted_rules_can_be_represented(tmp_path):
-    world = small_world()
-    fuser = abduce.fit(list(world.labelled.values()))
-    for method, measure in (("default", "doubt"), ("paper", "error_score")):
-        fused = fuser.fuse(world.view(images=10).labelled.predictions, method=method)
-        pyreason_engine.export(fused.reasoning.atoms, tmp_path / method)
-        assert f"(x) <- {measure}.fog." in (tmp_path / method / "rules/errors.txt").read_text()
+@pytest.mark.parametrize(("method", "measure"), [("default", "doubt"), ("paper", "error_score")])
+def test_fitted_rules_can_be_represented(tmp_path, method, measure):
+    fused = fuser().fuse(view().labelled.predictions, method=method, epsilon=0.1)
+    pyreason_engine.export(fused.reasoning.atoms, tmp_path / "export")
+    assert f".100(x) <- {measure}.fog." in (tmp_path / "export/rules/errors.txt").read_text()

@@ -21,10 +21,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="write all candidates from this score up; 0 adds the rejected ones, for ranking",
     )
     add("--export", type=Path, metavar="DIR", help="write the run for `python -m clingo DIR/*.lp`")
+    add("--export-pyreason", type=Path, metavar="DIR", help="write it for `python DIR/run.py`")
     add("--trace", type=Path, metavar="FILE", help="a table of what became of each detection")
     add("--report", type=Path, metavar="FILE.html", help="a page about the run and its disputes")
     add("--pictures", type=Path, metavar="DIR", help="the images to show in it (default: --images)")
     fusing.configure(parser)
+    parser.add_argument(
+        "--deduction", choices=("clingo", "pyreason"), default="clingo", help="default: clingo"
+    )
     workers.configure(parser)
 
 
@@ -35,10 +39,16 @@ def run(args: argparse.Namespace) -> None:
     output_format(args.output, args.format)
     fuser, scene, options = fusing.read_scene(args)
     with workers.client(args) as client:
-        run = fuser.prepare(scene, method=args.method, rules=args.rules, client=client)
+        run = fuser.prepare(
+            scene, method=args.method, rules=args.rules, client=client, deduction=args.deduction
+        )
         fused, lowest = fusing.solve(run, args), args.min_score
         found = fused.detections if lowest is None else fused.candidates(float(lowest))
     lines = summary(fused)
+    if args.export_pyreason:
+        from abduce import pyreason_engine
+
+        pyreason_engine.export(fused.reasoning.atoms, args.export_pyreason)
     if args.report:
         from abduce.workbench.report import write_report
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from abduce.align import align
 from abduce.data import Array, ClassMap, Detections, Id, ImageInfo, Scene, Truth
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+Engine = Literal["clingo", "pyreason"]
 RuleFile = Path | str | Source
 
 
@@ -66,6 +67,7 @@ class Fuser:
         *,
         method: Method = "default",
         solver: Solver = "asp",
+        deduction: Engine = "clingo",
         epsilon: Share | Sequence[Share] | None = None,
         delta: Share | None = None,
         tie_break: bool = True,
@@ -81,7 +83,8 @@ class Fuser:
         A `dask.distributed.Client` moves the work on a large scene to its workers.
         """
         scene = self.align(predictions, class_map=class_map, images=images, regions=regions)
-        return self.prepare(scene, method=method, rules=rules, client=client).fuse(
+        run = self.prepare(scene, method=method, rules=rules, client=client, deduction=deduction)
+        return run.fuse(
             solver=solver, epsilon=epsilon, delta=delta, tie_break=tie_break, time_limit=time_limit
         )
 
@@ -178,13 +181,20 @@ class Fuser:
         without: Collection[str] = (),
         objects: Array | None = None,
         client: Any = None,
+        deduction: Engine = "clingo",
     ) -> Run:
         """Measure an aligned scene. `objects`, a number for each row, replaces our grouping."""
         if unknown := set(without) - set(STEPS):
             raise InputError(f"there is no step {min(unknown)!r}: the steps are {', '.join(STEPS)}")
+        if deduction not in get_args(Engine):
+            raise InputError(f"deduction is by {' or '.join(get_args(Engine))}, not {deduction!r}")
         parsed = (self.using("lvp") if "error rules" in without else self).rules(method, rules)
         recipe = Recipe(self.learned, method, frozenset(without))
         measures = shards.measure(recipe, scene, objects, pool := pool_of(client))
+        if deduction == "pyreason":
+            from abduce.fusion.pyreason_run import PyReasonRun
+
+            return PyReasonRun(recipe, scene, measures, parsed)
         if objects is not None or len(scene) <= 2 * shards.REASONING_ROWS:
             return Run(recipe, scene, measures, parsed)
         from abduce.fusion.sharded_run import run_of

@@ -31,12 +31,6 @@ D = TypeVar("D", bound=Database)
 log = logging.getLogger(__name__)
 
 
-def check_installed() -> None:
-    """Say how to install PyReason if it is missing, without the wait of importing it."""
-    if importlib.util.find_spec("pyreason") is None:
-        require("pyreason", "pyreason")
-
-
 def deduce(deduction: D) -> D:
     """A deduction whose predictions and errors are PyReason's, for any solver to go on from."""
     analyse(deduction, ALL)  # Refuse a rule of Π_helper or Π_dom before the wait, too.
@@ -55,13 +49,14 @@ def derive(
 
     `assign` and `conflict` need a hypothesis, as `Reasoning.atoms` has.
     """
-    check_installed()
+    if importlib.util.find_spec("pyreason") is None:  # Importing it here would take seconds.
+        require("pyreason", "pyreason")
     with tempfile.TemporaryDirectory(prefix="abduce-") as scratch:
         folders = [Path(scratch, str(number)) for number in range(len(programs))]
         for atoms, folder in zip(programs, folders, strict=True):
             folder.mkdir()
             _write(atoms, targets, folder)
-        _run(folders, trace=False)
+        _run(folders)
         return [_derived(folder, targets) for folder in folders]
 
 
@@ -71,19 +66,9 @@ def export(atoms: Database, folder: Path) -> None:
         _write(atoms, ALL, draft)
 
 
-def confirm(atoms: Database, folder: Path | None = None) -> None:
-    """Run the whole program under the hypothesis, and make sure that PyReason's atoms are these.
-
-    `folder` keeps the export, with what PyReason derived and its rule trace.
-    """
-    if folder is None:
-        (derived,) = derive([atoms])
-    else:
-        check_installed()
-        with replacing_folder(folder, _NAMES) as draft:
-            _write(atoms, ALL, draft)
-            _run([draft], trace=True)
-            derived = _derived(draft, ALL)
+def confirm(atoms: Database) -> None:
+    """Run the whole program under the hypothesis, and make sure that PyReason's atoms are these."""
+    (derived,) = derive([atoms])
     for predicate, own in derived.items():
         sides = {"PyReason": own, "clingo": atoms[predicate]}
         for (engine, table), other in zip(sides.items(), reversed(sides.values()), strict=True):
@@ -123,10 +108,10 @@ def _comment(text: str) -> str:
     return "".join(c if " " <= c <= "~" else ascii(c)[1:-1] for c in text)
 
 
-def _run(folders: Sequence[Path], trace: bool) -> None:
+def _run(folders: Sequence[Path]) -> None:
     log.info("running PyReason (once after installing, it compiles for over ten minutes)")
-    command = [sys.executable, "-P", run.__file__, *([] if trace else ["--no-trace"])]
-    done = subprocess.run([*command, *folders], capture_output=True, text=True, errors="replace")
+    command = [sys.executable, "-P", run.__file__, "--no-trace", *map(str, folders)]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
         raise InputError(f"PyReason stopped: {cause}")
