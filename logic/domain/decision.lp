@@ -29,11 +29,16 @@ upset(A, O, B, P) :-
     #sum { Weight, Model, second : backs(Model, B, P, Weight);
            -Weight, Model, first : backs(Model, A, O, Weight) } > 0.
 
-beaten(A, O) :- upset(A, O, B, P).
-beaten(B, P) :- contest(A, O, B, P), not upset(A, O, B, P).
+lost(A, O) :- upset(A, O, B, P).
+lost(B, P) :- contest(A, O, B, P), not upset(A, O, B, P).
+beaten(Class, Object) :- lost(Class, Object).
 
-% The more specific class is the label.
-beaten(General, Object) :- kind_of(Kind, General), viable(Kind, Object), viable(General, Object).
+% The more specific class is the label, unless it lost a contest of its own.
+beaten(General, Object) :-
+    kind_of(Kind, General),
+    viable(General, Object),
+    viable(Kind, Object),
+    not lost(Kind, Object).
 
 label(Class, Object) :- viable(Class, Object), not beaten(Class, Object).
 label(Class, Object) :- tie_break(0), viable(Class, Object).

@@ -172,6 +172,13 @@ def test_endless_grounding_is_stopped(solve, rule, monkeypatch):
     assert "rules.lp:1: " in messages
 
 
+def test_a_vast_join_is_stopped_too(solve, monkeypatch):
+    monkeypatch.setattr(database, "SHORTEST_LIMIT", 0)
+    facts = "".join(f'predicts("a","car",{number}).\n' for number in range(20_000))
+    rule = "error(M,C,O) :- predicts(M,C,O), predicts(M,C,P), O \\ 9999 = P / 7."
+    assert "rules.lp:1: error(" in solve(rule, "--time-limit", "0.3", facts=facts)[1]
+
+
 def test_recursion_that_ends_is_run(solve):
     rule = 'n(1). n(X+1) :- n(X), X < 9. predicts("b","vélo",X) :- n(X), X > 5.'
     assert solve(rule)[0]["pred"] == 6

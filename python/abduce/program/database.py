@@ -1,6 +1,5 @@
 """The atoms of a program's stratified part, derived by clingo when they are first asked for."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
 
@@ -8,10 +7,11 @@ from abduce.data import Array
 from abduce.errors import InputError
 from abduce.program import driver, grouping, tables
 from abduce.program.analysis import Program
+from abduce.program.growth import is_vast
 from abduce.program.overflow import refuse_overflow
 from abduce.program.source import Source
 from abduce.program.stages import PARAMETERS, Stage
-from abduce.program.syntax import VARIABLE, Statement
+from abduce.program.syntax import Statement
 from abduce.program.tables import Facts, Kind, Table
 
 GROUNDING_LIMIT = 30.0
@@ -20,7 +20,6 @@ SHORTEST_LIMIT = 2.0
 """A child process needs a moment to start, however short the user's limit."""
 _DEEP = 60
 _FEW_VALUES = 1000
-_MANY_INSTANCES = 3e7
 
 
 class Database:
@@ -119,8 +118,8 @@ class Database:
         refuse_overflow(stage.rule, facts, self.program.constants)
 
         def run(text: str, shown: str) -> Table:
-            size = _instances(stage.rule, facts)
-            return tables.read_one(shown, self._run(stage.originals, size, f"{text}#show {shown}."))
+            vast = is_vast(stage.rule, facts, text.count("\n"))
+            return tables.read_one(shown, self._run(stage.originals, vast, f"{text}#show {shown}."))
 
         if not (self.grouped and shape.plain_atoms):
             return run(stage.rule.text + _written(facts), predicate), True
@@ -138,15 +137,15 @@ class Database:
             return start
         facts = {p: self[p] for rule in rules for p in rule.shape.reads - start.keys()} | start
         lines = [*(rule.text for rule in rules), *(f"#show {predicate}." for predicate in start)]
-        size = max(_instances(rule, facts) for rule in rules)
-        found = tables.read(self._run(rules, size, "\n".join([*lines, _written(facts)])))
+        vast = any(is_vast(rule, facts) for rule in rules)
+        found = tables.read(self._run(rules, vast, "\n".join([*lines, _written(facts)])))
         for rule in rules:
             refuse_overflow(rule, facts | found, self.program.constants)
         return {predicate: found.get(predicate, tables.empty(predicate)) for predicate in start}
 
-    def _run(self, rules: Sequence[Statement], instances: float, text: str) -> str:
+    def _run(self, rules: Sequence[Statement], vast: bool, text: str) -> str:
         text = self.program.constants + text
-        suspects = rules if instances > _MANY_INSTANCES else self._endless(rules)
+        suspects = rules if vast else self._endless(rules)
         try:
             return driver.derive(text, self._grounding_limit if suspects else None)
         except TimeoutError:
@@ -157,7 +156,7 @@ class Database:
         facts = {p: self[p] for r in rules for p in r.shape.reads - self.program.guessed}
         for rule in rules:
             refuse_overflow(rule, facts, self.program.constants)
-        large = [rule for rule in rules if _instances(rule, facts) > _MANY_INSTANCES]
+        large = [rule for rule in rules if is_vast(rule, facts)]
         if suspects := self._endless(rules) or large:
             try:
                 driver.try_grounding("\n".join(s.text for s in sources), self._grounding_limit)
@@ -186,19 +185,3 @@ class Database:
 
 def _written(facts: Mapping[str, Table]) -> str:
     return "".join(tables.write(predicate, table) for predicate, table in facts.items())
-
-
-def _instances(rule: Statement, facts: Mapping[str, Table]) -> float:
-    """The size of the cross product of the rule's positive atoms that share no variable."""
-    groups: list[tuple[set[str], int]] = []
-    for literal in rule.shape.body:
-        if literal.binds and literal.atom and literal.atom.predicate in facts:
-            names, size = (
-                set(VARIABLE.findall(literal.text)),
-                facts[literal.atom.predicate].shape[1],
-            )
-            for other in [group for group in groups if group[0] & names]:
-                groups.remove(other)
-                names, size = names | other[0], max(size, other[1])
-            groups.append((names, size))
-    return math.prod(size for _, size in groups) if len(groups) > 1 else 0

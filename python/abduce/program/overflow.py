@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from abduce.errors import InputError
+from abduce.program.growth import group_sizes
 from abduce.program.syntax import VARIABLE, Atom, Literal, Statement, split
-from abduce.program.tables import TERMS, Table, match
+from abduce.program.tables import TERMS, Table
 from abduce.program.terms import LARGEST
 
 _OPERATORS = ("**", "*", "/", "\\", "..", "+", "-", "&", "?", "^")
@@ -18,10 +19,6 @@ def refuse_overflow(rule: Statement, facts: Mapping[str, Table], constants: str)
     """Bound each term and sum by the largest values among the facts that the rule reads."""
     if rule.shape.computes:
         _Sizes(rule, facts, constants).check()
-
-
-def _largest_group(table: Table) -> int:
-    return int(np.bincount(match(table[:, :0], table)[1]).max()) if len(table) else table.shape[1]
 
 
 class _Sizes:
@@ -100,10 +97,7 @@ class _Sizes:
             for atom in self._known(element):
                 table = self.facts[atom.predicate]
                 if exactly and table.size:
-                    shared = table[
-                        [n for n, a in enumerate(atom.arguments) if a in bound and a[0] != "$"]
-                    ]
-                    counts.append(_largest_group(shared))
+                    counts.append(int(group_sizes(atom, table, bound).max()))
                 elif not bound.issuperset(atom.arguments):
                     counts.append(table.shape[1])
                 bound |= set(atom.arguments) - {"_"}
