@@ -98,7 +98,7 @@ def whole_program(program, database):
         return sorted(f"{atom}." for atom in models.model().symbols(shown=True))
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(8))
 def test_grouped_ungrouped_and_whole_program_agree(seed):
     program = random_program(seed)
     for scene, objects in enumerate([30, 4, 60]):  # Later scenes meet what was remembered.

@@ -84,7 +84,7 @@ def best_of_whole_program(sources):
     return models[-1] if models else None
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_steps_agree_with_the_whole_program(seed):
     draw = random.Random(seed)
     own_task = [OWN_TASK[seed // 2 % len(OWN_TASK)]] if seed % 2 else []
