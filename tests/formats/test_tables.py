@@ -104,6 +104,7 @@ def test_ids_keep_leading_zeros_and_every_digit(table):
         ("t.csv", "id,span,Span\n1,2,3\n", "could both be span"),
         ("t.csv", "id,span,span\n1,2,3\n", "could both be span"),
         ("t.jsonl", '{"id": 1}\n\n{"id": }\n', "line 3, column 8: not valid JSON"),
+        ("t.json", '[{"id": "\\ud800"}]', "half a character"),
         ("t.json", "[{}, 3]", "row 2: expected an object"),
         ("t.json", "[" * 100_000, "nested past the limit"),
         ("t.parquet", "text", "not a readable Parquet"),

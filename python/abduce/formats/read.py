@@ -61,7 +61,7 @@ def read_predictions(paths: Paths, options: ReadOptions | None = None) -> dict[s
 def _embeddings(path: Path, found: Detections) -> Array:
     try:
         vectors = np.asarray(np.lib.format.open_memmap(path, mode="r"))
-    except (ValueError, OverflowError, SyntaxError) as error:
+    except Exception as error:  # numpy passes on whatever parsing the header raises.
         raise InputError(
             f"{path}: is not an array of numbers as numpy.save writes it ({error})"
         ) from None

@@ -59,7 +59,11 @@ def parse_json(text: str, source: object, line: int = 1) -> Any:
         with suppress(msgspec.DecodeError):
             return msgspec.json.decode(text)
         try:
-            return json.loads(text)
+            document = json.loads(text)
+            json.dumps(document, ensure_ascii=False).encode()
+        except UnicodeEncodeError as error:
+            half = error.object[error.start]
+            raise InputError(f"{source}: the escape {half!a} is half a character") from None
         except json.JSONDecodeError as error:
             if not text.strip():
                 raise InputError(f"{source}: is empty; for no rows, write []") from None
@@ -70,6 +74,7 @@ def parse_json(text: str, source: object, line: int = 1) -> Any:
             ) from None
         except ValueError:
             raise InputError(f"{source}: holds a number of thousands of digits") from None
+    return document
 
 
 def from_records(records: Any, source: str, lines: Sequence[int] | None = None) -> Table:
