@@ -18,7 +18,7 @@ OPTIONS = ("--opt-strategy=usc,oll,3",)
 FAR = np.log(50)
 """Explanations this much dearer than the best end the list of suspects."""
 
-_BATCH = 100
+_BATCH = 250
 _CONTENDERS = 3
 """Where no rule of the user's can exclude an explanation, only the cheapest few are offered."""
 
@@ -98,16 +98,19 @@ class Abduction:
         chosen: list[list[int]] = [[] for _ in self.rows]
         listed, limit = np.zeros(len(self.rows), np.int64), np.full(len(self.rows), np.inf)
         encoding, places = self.encoding(), np.arange(len(self.rows))
+        size = _BATCH // 4 if self.rules else _BATCH
         for turn in range(suspects):
             offered = self.possible & (self.bits & ~listed[:, None] > 0)
             offered &= self.cost <= limit[:, None]
             if not self.rules:
                 ranked = np.take_along_axis(offered, self.ranking, axis=1)
+                costs = np.take_along_axis(self.cost, self.ranking, axis=1)
+                ranked &= costs <= costs[:, :1] + FAR
                 ranked &= np.cumsum(ranked, axis=1) <= _CONTENDERS
                 np.put_along_axis(offered, self.ranking, ranked, axis=1)
             places = places[offered[places].any(axis=1)]
-            for start in range(0, len(places), _BATCH):
-                batch = places[start : start + _BATCH]
+            for start in range(0, len(places), size):
+                batch = places[start : start + size]
                 for place, choice in self._solve(encoding, batch, offered, listed, not turn):
                     chosen[place].append(choice)
                     listed[place] |= self.bits[place, choice]

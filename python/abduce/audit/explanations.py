@@ -11,7 +11,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import NDArray
 
-from abduce.audit.axioms import Evidence, Flags, Floats, Rows
+from abduce.audit.axioms import VIOLATED, Evidence, Flags, Floats, Rows
 from abduce.audit.causes import UNIT_SLIP, Cause, Causes, error_density, unit_slips, weigh
 from abduce.audit.grading import Grader
 from abduce.audit.nearest import nearest
@@ -26,7 +26,13 @@ BEAMS = (8, 2)
 PHYSICAL_SHARE = 0.2
 """The trend already holds most of what a physical relation says, so its degree counts for less."""
 
-SWAPPED_FIELDS, SIBLING = 0.03, 1.0
+UNRESOLVED = 1.5
+"""The further cost of each constraint that a repair leaves violated."""
+
+SWAPPED_FIELDS = 0.03
+SIBLING = 50.0
+"""Above 1, because the repair is a known record, which is far likelier than the trend says."""
+
 SAME = 0.005
 
 
@@ -88,8 +94,10 @@ def candidates(
     physical = grader.knowledge.of_kind("physical")[: len(grader.knowledge.relations)]
     degrees = grader.relation_degrees(rows[record], repaired)
     left = np.nansum(degrees * np.where(physical, PHYSICAL_SHARE, 1.0), axis=1)
+    left += UNRESOLVED * (degrees > VIOLATED).sum(axis=1)
     for source in evidence:
-        left += np.nansum(source.degrees(rows[record], repaired), axis=1)
+        degrees = source.degrees(rows[record], repaired)
+        left += np.nansum(degrees + UNRESOLVED * (degrees > VIOLATED), axis=1)
     found.left[record, place] += left
     found.left[~np.isfinite(found.left) | _repeated(found.bits, found.left)] = np.inf
     return found
@@ -124,6 +132,8 @@ def _likeliest_sets(trend: Trend, most_fields: int) -> Iterator[tuple[Rows, Flag
         free &= (possible & (trend.count > members + 1)[:, None])[..., None]
         if members == 1:
             free &= np.triu(np.ones((size, size), bool))
+        # A third or later field must remove some misfit of its own.
+        free &= (members == 1) | (rest**2 > room)
         gain = (shift * pull).sum(axis=2)[..., None] + rest**2 / np.where(free, room, 1.0)
         gain = np.where(free, gain, -np.inf).reshape(count, -1)
         if members > 1:

@@ -67,9 +67,8 @@ def read_records(
             factors[place] = _factor(table, knowledge, field, column, suffixes.get(field.name, ""))
             values[:, place] = _numbers(table, column, field) * factors[place]
             cells = table.cells(column)
-            for row in np.flatnonzero(
-                ~((values[:, place] > _SMALLEST) & (values[:, place] < _LARGEST))
-            ):
+            usable = (values[:, place] > _SMALLEST) & (values[:, place] < _LARGEST)
+            for row in np.flatnonzero(~usable).tolist():
                 values[row, place], spoilt[row, place] = np.nan, not is_missing(cells[row])
     texts = {name: table.texts(found[name]) for name in found if name not in knowledge.names}
     ids = [
