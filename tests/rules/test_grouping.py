@@ -115,9 +115,23 @@ def test_a_scene_too_large_to_remember():
     assert atoms_of(database) == whole_program(program, database)
 
 
-def test_a_threshold_is_grounded_once_for_each_side(monkeypatch):
+@pytest.fixture
+def texts(monkeypatch):
+    """What clingo is given."""
     texts, derive = [], driver.derive
     monkeypatch.setattr(driver, "derive", lambda text, limit: texts.append(text) or derive(text))
+    return texts
+
+
+def test_a_rule_about_one_object_reads_only_its_facts(texts):
+    facts = random_facts(0, 5000)
+    program = Program([Source("rules.lp", "total(W) :- W = #sum { S,M,C : score(M,C,7,S) }.")])
+    _, _, where, score = facts["score/4"]
+    assert Database(program, facts)["total/1"].tolist() == [[score[where == 7].sum()]]
+    assert len("".join(texts).splitlines()) < 12
+
+
+def test_a_threshold_is_grounded_once_for_each_side(texts):
     facts = random_facts(0, 5000)
     program = Program([Source("rules.lp", "low(M,C,O) :- score(M,C,O,S), S < 4.")])
     assert Database(program, facts)["low/3"].shape[1] == (facts["score/4"][3] < 4).sum()

@@ -7,6 +7,7 @@ from abduce.data import Array
 from abduce.errors import InputError
 from abduce.program import driver, grouping, tables
 from abduce.program.analysis import Program
+from abduce.program.cases import matching
 from abduce.program.growth import is_vast
 from abduce.program.overflow import refuse_overflow
 from abduce.program.source import Source
@@ -122,7 +123,8 @@ class Database:
             return tables.read_one(shown, self._run(stage.originals, vast, f"{text}#show {shown}."))
 
         if not (self.grouped and shape.plain_atoms):
-            return run(stage.rule.text + _written(facts), predicate), True
+            read = (tables.write(a.predicate, matching(stage.rule, a, facts)) for a in shape.atoms)
+            return run(stage.rule.text + "".join(dict.fromkeys(read)), predicate), True
         if sum(table.size for table in facts.values()) > _FEW_VALUES:
             return grouping.derive(stage, facts, run)
         # What follows from a few facts, such as the classes, is often the same for the next scene.
