@@ -25,5 +25,5 @@ clash((B, P), (A, O)) :- conflict(A, O, B, P), (B, P) < (A, O).
 
 % Test: Con <= Top / Bottom * Pred.
 :- budget(Top, Bottom),
-   #sum { Bottom, clash, First, Second : clash(First, Second);
-          -Top, assign, Class, Object : assign(Class, Object) } > 0.
+   #sum { Weight, clash, First, Second : clash(First, Second), Weight = Bottom;
+          Weight, assign, Class, Object : assign(Class, Object), Weight = -Top } > 0.

@@ -8,6 +8,7 @@ import numpy as np
 import pulp
 
 from abduce.data import Array
+from abduce.engines import hs
 from abduce.engines.groups import Groups
 from abduce.engines.search import Best, Limit
 from abduce.errors import InputError
@@ -28,6 +29,7 @@ def search(
     best = Best(groups)
     if best.bound < 0:
         return best
+    best.offer(hs.greedy(groups))  # What stands if the limit comes before a better solution.
     program = _Program(best, Limit(seconds, WORK), backend)
     proven, lowest = program.minimise(-program.pred)
     if proven:

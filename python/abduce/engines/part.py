@@ -11,7 +11,7 @@ from abduce.engines.budget import loosened
 from abduce.engines.groups import Groups, add_up, examples, flat, merge_clashes, number_rows
 from abduce.engines.relaxation import Ceiling
 from abduce.engines.search import Best, Limit
-from abduce.engines.shots import shoot
+from abduce.engines.shots import OPTIONS, shoot
 from abduce.program.terms import LARGEST
 from abduce.resources import ENCODINGS
 
@@ -99,7 +99,7 @@ class Part:
         return 25 + self.length / 250
 
     def ground(self, most_conflicts: int) -> clingo.Control:
-        control = clingo.Control(["--warn=none", "--configuration=trendy"])
+        control = clingo.Control(["--warn=none", *OPTIONS])
         total = int(self.clashes[2].sum())
         budget = loosened(self.groups.delta, int(self.size.sum()), total)
         limits = (

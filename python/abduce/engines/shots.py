@@ -8,6 +8,8 @@ import clingo
 
 from abduce.engines.search import Limit
 
+OPTIONS = ("--configuration=trendy",)
+
 _GLANCE = 200
 """Most calls end within this many conflicts, sooner than clingo's statistics can be read."""
 

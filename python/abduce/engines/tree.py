@@ -77,8 +77,10 @@ class Tree:
         if ceiling is None:
             return []
         bound = min(bound, ceiling.bound)
+        if bound < self._target or (room := ceiling.room(self._target, bound)) < 0:
+            return []
         if _is_small(ceiling) or not ceiling.sometimes.any():
-            core = Core(ceiling, ceiling.room(self._target, bound))
+            core = Core(ceiling, room)
             return [] if core.optimise(self.best, self.limit, math.inf, self._target) else [branch]
         if self.limit.reached:
             return [branch]

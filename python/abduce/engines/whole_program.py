@@ -2,21 +2,16 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import clingo
 
-from abduce.engines.problem import Answer
+from abduce.engines.asp import WORK
+from abduce.engines.problem import Answer, Status
 from abduce.engines.search import Limit
-from abduce.engines.shots import shoot
+from abduce.engines.shots import OPTIONS, shoot
 from abduce.errors import InputError
 from abduce.program.driver import Source, ground
-
-WORK = 1e10
-"""The default limit: the solver's conflicts times the program's size."""
-
-OPTIONS = ("--configuration=trendy",)
 
 
 def solve_program(sources: Sequence[Source], time_limit: float | None = None) -> tuple[Answer, str]:
@@ -25,15 +20,11 @@ def solve_program(sources: Sequence[Source], time_limit: float | None = None) ->
     Returns the answer, and the shown atoms of the best model as clingo prints them.
     """
     limit = Limit(time_limit, WORK)
-    return solve_ground(ground(sources, OPTIONS), limit)
-
-
-def solve_ground(control: clingo.Control, limit: Limit) -> tuple[Answer, str]:
-    search = _Search(control, limit)
-    share = WORK / 20
+    search = _Search(ground(sources, OPTIONS), limit)
+    share = WORK / 16
     exhausted = search.improve(share)
     while not exhausted and not limit.reached:
-        search.improve_by_classes(share)
+        search.improve_by_classes(4 * share)
         share *= 2
         exhausted = search.improve(share)
     return search.answer(exhausted), search.shown
@@ -46,7 +37,8 @@ class _Search:
         self.options = {atom.literal: atom.symbol for atom in atoms.by_signature("accept_at", 3)}
         self.assigns = [atom.literal for atom in atoms.by_signature("assign", 2)]
         self.clashes = [atom.literal for atom in atoms.by_signature("clash", 2)]
-        self.price = 2000 + len(self.assigns) + len(self.clashes)
+        self.size = len(self.assigns) + len(self.clashes)
+        self.price = 60 + min(self.size / 100, 500)
         self.random = random.Random(0)
         self.chosen: set[int] | None = None
         self.cost: list[int] = []
@@ -54,6 +46,7 @@ class _Search:
         self.shown = ""
 
     def improve(self, work: float, assumptions: Sequence[int] = ()) -> bool:
+        self.limit.spend(self.size / 2)
         return shoot(
             self.control,
             self.limit,
@@ -72,7 +65,8 @@ class _Search:
         classes = sorted(by_class)
         if self.chosen is None or len(classes) < 5:
             return
-        for _ in range(int(work / self.price / 100)):
+        stop = self.limit.spent + work
+        while self.limit.spent < stop and not self.limit.reached:
             self.random.shuffle(classes)
             held = [literal for label in classes[3:] for literal in by_class[label]]
             self.improve(300 * self.price, [x if x in self.chosen else -x for x in held])
@@ -82,7 +76,7 @@ class _Search:
             return
 
         # An atom that the grounder has ruled out has the literal 0.
-        def true(literals: Any) -> list[int]:
+        def true(literals: Iterable[int]) -> list[int]:
             return [literal for literal in literals if literal and model.is_true(literal)]
 
         self.chosen, self.cost = set(true(self.options)), model.cost
@@ -106,7 +100,7 @@ class _Search:
             for model, label, epsilon in (self.options[x].arguments for x in self.chosen)
         }
         bound = self.pred if exhausted else bound
-        status: Any = "optimal" if bound == self.pred else "feasible"
+        status: Status = "optimal" if bound == self.pred else "feasible"
         return Answer(status, self.pred, self.conflicts, bound, dict(sorted(accepted.items())))
 
 
