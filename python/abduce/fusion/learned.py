@@ -93,6 +93,8 @@ class Learned:
     """Whether boxes are in fractions of the image, not in pixels."""
     context: Network | None = None
     joint: Joint | None = None
+    flood_tolerance: float = 1.0
+    """How many times the expected ghosts a model may see before its share falls."""
     usual_dispute: float = 0.05
     """The share of sure objects with a strong rival label, on untouched data."""
     usual_f1: float = 0.7

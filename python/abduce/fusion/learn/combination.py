@@ -21,6 +21,8 @@ from abduce.scenes import targets_of
 
 _FEWEST_HITS = 100
 _FEWEST_JOINT_HITS = 400
+_JOINT_FLOOD_TOLERANCE = 4.0
+"""A joint rule has met ordinary clutter already, so only a real flood should move the shares."""
 _LINEAR = 0.4
 _NETWORKS = 4
 _UNITS = 24
@@ -66,7 +68,20 @@ def learn_context(learned: Learned, scenes: Sequence[Scene]) -> Network | None:
     return Network(_limits(examples.features), _line(_matrix(examples.features), examples.right))
 
 
-def learn_joint(learned: Learned, scene: Scene, assembly: Assembly) -> Joint | None:
+def with_shared_images(learned: Learned, scene: Scene) -> Learned:
+    """Add what only images that every model has seen can show."""
+    tolerant = replace(learned, flood_tolerance=_JOINT_FLOOD_TOLERANCE)
+    assembly = assembled(tolerant, scene)
+    if joint := _learn_joint(tolerant, scene, assembly):
+        learned = replace(tolerant, joint=joint)
+    if assembly.tally[2].sum() < _FEWEST_HITS:
+        return learned
+    coverage, f1 = _reach(scene, assembly)
+    usual = passes.dispute(assembly.tally)
+    return replace(learned, usual_dispute=usual, usual_f1=f1, coverage=coverage)
+
+
+def _learn_joint(learned: Learned, scene: Scene, assembly: Assembly) -> Joint | None:
     """None unless it does better than the per-model rule on images that it has not seen."""
     examples = _joint(scene, assembly)
     if learned.context is None or examples.right.sum() < _FEWEST_JOINT_HITS:
@@ -88,7 +103,7 @@ def learn_joint(learned: Learned, scene: Scene, assembly: Assembly) -> Joint | N
     return Joint(_network(examples, _NETWORKS), attacked)
 
 
-def reach(scene: Scene, assembly: Assembly) -> tuple[float, float]:
+def _reach(scene: Scene, assembly: Assembly) -> tuple[float, float]:
     """The share of true objects that have a right candidate, and the best F1 of the plain vote."""
     examples, objects = _general(scene, assembly), int((~targets_of(scene).crowd).sum())
     hits = np.cumsum(examples.right[np.argsort(-examples.features.measures[0])])

@@ -19,7 +19,6 @@ from abduce.fusion.learn.conditions import learn_conditions, read_conditions
 from abduce.fusion.learn.edr import FEWEST, Threshold
 from abduce.fusion.learn.member import Lesson, learn_member
 from abduce.fusion.learned import EPSILONS, Learned
-from abduce.fusion.measure.evidence import dispute
 from abduce.fusion.rule_files import render_rules
 from abduce.matching import in_fractions
 from abduce.naming import listing
@@ -67,13 +66,7 @@ def fit(
         learned = _learned(lessons, scenes[0], sets, class_map)
         learned = replace(learned, context=combination.learn_context(learned, alone))
         if len(names) > 1 and (shared := [s for s in scenes if len(s.models) == len(names)]):
-            scene = joined(shared)
-            assembly = combination.assembled(learned, scene)
-            learned = replace(learned, joint=combination.learn_joint(learned, scene, assembly))
-            if assembly.tally[2].sum() >= 5 * FEWEST:
-                coverage, f1 = combination.reach(scene, assembly)
-                usual = dispute(assembly.tally)
-                learned = replace(learned, usual_dispute=usual, usual_f1=f1, coverage=coverage)
+            learned = combination.with_shared_images(learned, joined(shared))
     _report_fallbacks(lessons)
     files = render_rules(learned, [lesson.rules for lesson in lessons], combined=bool(candidates))
     if not candidates:

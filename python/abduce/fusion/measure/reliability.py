@@ -62,7 +62,8 @@ def assess(
     count = np.bincount(slot, None, len(cells) * models).reshape(shape)
 
     def flood(true: Array) -> Array:
-        return (count - true + _SMOOTHING) / (least + each * true + _SMOOTHING)
+        usual = learned.flood_tolerance * (least + each * true + _SMOOTHING)
+        return (count - true + _SMOOTHING) / usual
 
     against = np.exp(-odds)
     probability = 1 / (1 + against)
