@@ -40,8 +40,6 @@ class Description:
     size: tuple[Side, Side]
     heads: dict[str, Head]
     parts: list[str]
-    familiar: float
-    """The least similarity to a training image at which an image is judged."""
 
 
 @dataclass(frozen=True)
@@ -61,12 +59,23 @@ def gist(features: np.ndarray) -> torch.Tensor:
 
 
 @dataclass(frozen=True)
+class Memory:
+    """Training images' gists, each with the cosine distance within which an image is familiar."""
+
+    gists: torch.Tensor
+    radii: torch.Tensor
+
+    def knows(self, features: np.ndarray) -> bool:
+        return bool((1 - self.gists @ gist(features) <= self.radii).any())
+
+
+@dataclass(frozen=True)
 class VisionModel:
     description: Description
     backbone: Backbone
     basis: Basis
     network: Heads
-    gists: torch.Tensor
+    memory: Memory
 
     @property
     def predicates(self) -> dict[str, Predicate]:
@@ -89,11 +98,11 @@ class VisionModel:
             posteriors,
             dict(zip(heads, maps, strict=True)),
             dict(zip(self.description.parts, visibility, strict=True)),
-            float((self.gists @ gist(features)).max()) >= self.description.familiar,
+            self.memory.knows(features),
         )
 
     def save(self, folder: Path) -> None:
-        tensors = self.network.state_dict() | vars(self.basis) | {"gists": self.gists}
+        tensors = self.network.state_dict() | vars(self.basis) | vars(self.memory)
         with replacing_folder(folder, MARKER) as draft:
             (draft / MARKER).write_bytes(msgspec.json.format(msgspec.json.encode(self.description)))
             contiguous = {name: tensor.contiguous() for name, tensor in tensors.items()}
@@ -108,10 +117,8 @@ class VisionModel:
                 raise InputError(f"{folder}: has format {found}, not {FORMAT}; train it again")
             description = msgspec.json.decode(text, type=Description)
             tensors = safetensors.torch.load((folder / "heads.safetensors").read_bytes())
-            basis, gists = (
-                Basis(tensors.pop("mean"), tensors.pop("directions")),
-                tensors.pop("gists"),
-            )
+            basis = Basis(tensors.pop("mean"), tensors.pop("directions"))
+            memory = Memory(tensors.pop("gists"), tensors.pop("radii"))
             counts = [len(head.values) for head in description.heads.values()]
             network = Heads(basis.directions.shape[1], counts, len(description.parts))
             network.load_state_dict(tensors)
@@ -122,4 +129,4 @@ class VisionModel:
             raise InputError(
                 f"backbone {loaded.name}: the heads in {folder} were trained on another"
             )
-        return cls(description, loaded, basis, network, gists)
+        return cls(description, loaded, basis, network, memory)

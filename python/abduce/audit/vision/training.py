@@ -14,7 +14,7 @@ from abduce.audit.vision.backbone import Backbone
 from abduce.audit.vision.declarations import Predicate
 from abduce.audit.vision.folder import Sample, known_values
 from abduce.audit.vision.learning import Examples, Settings, calibrate, learn
-from abduce.audit.vision.model import FORMAT, Basis, Description, Head, VisionModel, gist
+from abduce.audit.vision.model import FORMAT, Basis, Description, Head, Memory, VisionModel, gist
 from abduce.audit.vision.pictures import BadImage, fitted, open_image, read_mask
 from abduce.errors import InputError
 from abduce.progress import progress
@@ -24,8 +24,8 @@ log = logging.getLogger(__name__)
 _CHANNELS = 192
 _BASIS_IMAGES = 96
 _MOST_GISTS = 2000
-_LENIENCE = 1.5
-"""A familiar image is at most this many times as far from the training images as their oddest."""
+_NEIGHBOURS = 25
+_LENIENCE = 2.0
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Prepared:
     description: Description
     backbone: Backbone
     basis: Basis
-    gists: torch.Tensor
+    memory: Memory
 
 
 def prepare(
@@ -47,7 +47,7 @@ def prepare(
 ) -> Prepared:
     """Read the images and masks. An image that cannot be read is left out, with a warning."""
     parts = sorted({predicate.part for predicate in predicates.values()})
-    known_values(samples, predicates)  # Refuses useless labels before the slow part.
+    known = known_values(samples, predicates)
     shuffled = [samples[n] for n in np.random.default_rng(0).permutation(len(samples))]
     stream = _features(shuffled, parts, backbone, size)
     first = list(islice(stream, _BASIS_IMAGES))
@@ -67,7 +67,8 @@ def prepare(
     families = np.array([sample.family for sample in kept])
     if len(set(families)) < 2:
         raise InputError("the images must show at least two families, so that one can be held out")
-    known = known_values(kept, predicates)
+    if len(kept) < len(samples):
+        known = known_values(kept, predicates)
     numbers = {name: {v: n for n, v in enumerate(values)} for name, values in known.items()}
     visible = [
         [_visible(sample, part, mask, predicates) for part, mask in zip(parts, cells, strict=True)]
@@ -84,11 +85,9 @@ def prepare(
     )
     heads = {name: Head(predicates[name], values) for name, values in known.items()}
     stored = gists[:_MOST_GISTS].clone()
-    familiar = _familiar(stored, families[:_MOST_GISTS])
-    description = Description(
-        FORMAT, backbone.name, backbone.fingerprint, size, heads, parts, familiar
-    )
-    return Prepared(examples, description, backbone, basis, stored)
+    memory = Memory(stored, _radii(stored, families[:_MOST_GISTS]))
+    description = Description(FORMAT, backbone.name, backbone.fingerprint, size, heads, parts)
+    return Prepared(examples, description, backbone, basis, memory)
 
 
 def train(prepared: Prepared, settings: Settings) -> VisionModel:
@@ -102,7 +101,7 @@ def train(prepared: Prepared, settings: Settings) -> VisionModel:
         prepared.backbone,
         prepared.basis,
         network,
-        prepared.gists,
+        prepared.memory,
     )
 
 
@@ -144,8 +143,9 @@ def _basis(features: np.ndarray) -> Basis:
     return Basis(cells.mean(0), directions / (spreads * spreads.mean()).sqrt())
 
 
-def _familiar(gists: torch.Tensor, families: np.ndarray) -> float:
-    """From how near each training image is to its nearest image of another family."""
-    related = torch.from_numpy(families[:, None] == families)
-    nearest = (gists @ gists.T).masked_fill(related, 0).amax(1)
-    return 1 - _LENIENCE * float((1 - nearest).quantile(0.95))
+def _radii(gists: torch.Tensor, families: np.ndarray) -> torch.Tensor:
+    """How far each training image vouches, from the gaps between families in its neighbourhood."""
+    distances = 1 - gists @ gists.T
+    gaps = distances.masked_fill(torch.from_numpy(families[:, None] == families), 1).amin(1)
+    neighbours = distances.topk(min(_NEIGHBOURS, len(gists)), largest=False).indices
+    return _LENIENCE * gaps[neighbours].median(1).values
