@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from abduce.fusion.fuser import Fuser
     from abduce.fusion.learn.fit import fit
     from abduce.fusion.unlabelled import unfitted
+    from abduce.regions import Regions, read_regions
+    from abduce.workbench.report import write_report
 
 __all__ = [
     "Detections",
@@ -19,22 +21,27 @@ __all__ = [
     "ImageInfo",
     "InputError",
     "Labelled",
+    "Regions",
     "Truth",
     "fit",
     "read_labelled",
     "read_predictions",
+    "read_regions",
     "read_truth",
     "unfitted",
     "write_detections",
+    "write_report",
 ]
 
 _HOMES = (
     "errors",
     "data",
     "formats",
+    "regions",
     "fusion.fused",
     "fusion.fuser",
     "fusion.unlabelled",
+    "workbench.report",
     "fusion.learn.fit",
 )
 

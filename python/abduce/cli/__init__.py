@@ -7,6 +7,7 @@ imported, so that `abduce --help` loads no numerical library.
 import argparse
 import importlib
 import logging
+import os
 import sys
 from collections.abc import Sequence
 
@@ -51,6 +52,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         log.error("abduce: %s", error)
         return 2
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
     except OSError as error:
         log.error("abduce: %s", f"{error.filename}: {error.strerror}" if error.filename else error)
         return 2

@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 
 from abduce.cli import inputs
+from abduce.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +42,8 @@ def run(args: argparse.Namespace) -> None:
     from abduce.formats import read_labelled
     from abduce.fusion.store import MANIFEST
 
+    if args.regions and not args.conditions:
+        raise InputError("only conditions read --regions: add --conditions regions, or your own")
     check_replaceable(args.output, MANIFEST)
     options = inputs.read_options(args)
     folders = {path.resolve(): path for path in args.labelled}.values()

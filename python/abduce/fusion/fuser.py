@@ -3,8 +3,11 @@
 import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, get_args
+
+import numpy as np
 
 from abduce.align import align
 from abduce.data import Array, ClassMap, Detections, Id, ImageInfo, Scene, Truth
@@ -21,7 +24,9 @@ from abduce.fusion.run import Run, Share
 from abduce.matching import in_fractions
 from abduce.naming import listing
 from abduce.pools import pool_of
+from abduce.program.database import Database
 from abduce.program.source import Source
+from abduce.program.tables import Names
 
 if TYPE_CHECKING:
     from abduce.regions import Regions
@@ -189,7 +194,7 @@ class Fuser:
         if deduction not in get_args(Engine):
             raise InputError(f"deduction is by {' or '.join(get_args(Engine))}, not {deduction!r}")
         parsed = (self.using("lvp") if "error rules" in without else self).rules(method, rules)
-        recipe = Recipe(self.learned, method, frozenset(without))
+        recipe = Recipe(self.learned, method, frozenset(without), _exclusive(parsed, scene.classes))
         measures = shards.measure(recipe, scene, objects, pool := pool_of(client))
         if deduction == "pyreason":
             from abduce.fusion.pyreason_run import PyReasonRun
@@ -200,3 +205,19 @@ class Fuser:
         from abduce.fusion.sharded_run import run_of
 
         return run_of(recipe, scene, measures, parsed, pool)
+
+
+@lru_cache(maxsize=16)
+def _exclusive(rules: Rules, classes: tuple[str, ...]) -> Array | None:
+    """Which classes Π_dom makes rivals, as far as that does not depend on the scene."""
+    stated = rules.facts.keys() | rules.deriving.keys()
+    if "exclusive/2" in rules.guessed or stated.isdisjoint({"coexist/2", "is_a/2"}):
+        return None
+    known = Database(rules, {"class/1": (Names(np.arange(len(classes)), classes),)})
+    number = {name: place for place, name in enumerate(classes)}
+    exclusive = np.eye(len(classes), dtype=bool)
+    for pair in zip(*known.table("exclusive", str, str), strict=True):
+        if number.keys() >= set(pair):
+            one, other = map(number.__getitem__, pair)
+            exclusive[one, other] = exclusive[other, one] = True
+    return None if exclusive.all() else exclusive

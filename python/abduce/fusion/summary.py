@@ -48,4 +48,4 @@ def _lost_classes(fused: Fused) -> list[str]:
     predicted = np.bincount(fused.row_label, None, size)
     lost = np.flatnonzero((predicted > 0) & (np.bincount(fused.decisions.label, None, size) == 0))
     counts = [f"{fused.classes[label]} ({predicted[label]:,})" for label in lost]
-    return [f"every prediction was rejected for: {listing(counts)}"] if counts else []
+    return [f"every prediction was rejected for: {listing(counts, 6)}"] if counts else []

@@ -185,13 +185,13 @@ def _flagged(lessons: Sequence[Lesson], measure: str, epsilon: int) -> tuple[int
 
 
 def _report_fallbacks(lessons: Sequence[Lesson]) -> None:
-    for lesson in lessons:
-        pairs = lesson.rules["error_score"]
-        if bare := [p.label for p in pairs if p.right + p.wrong < FEWEST or not p.right * p.wrong]:
-            log.info(
-                "%s: no error rule for %s (under %d training detections, no errors or no hits), "
-                "so those predictions are never flagged",
-                lesson.member.name,
-                listing(bare),
-                FEWEST,
-            )
+    pairs = [pair for lesson in lessons for pair in lesson.rules["error_score"]]
+    if bare := [p.label for p in pairs if p.right + p.wrong < FEWEST or not p.right * p.wrong]:
+        log.info(
+            "no error rule for %d of %d (model, class) pairs, which have under %d training "
+            "detections, no errors or no hits, and so are never flagged: %s",
+            len(bare),
+            len(pairs),
+            FEWEST,
+            listing(sorted(set(bare)), 6),
+        )

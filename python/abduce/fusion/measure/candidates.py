@@ -1,6 +1,6 @@
 """Grouping boxes with no truth: first into candidates of one label, then into objects."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,6 +39,12 @@ class Candidates:
 
     def __len__(self) -> int:
         return len(self.image)
+
+    def at_peace(self, exclusive: Array) -> "Candidates":
+        """Without the rivalry of classes that do not exclude each other."""
+        one, other, ratio = self.rivals
+        keep = exclusive[self.label[one], self.label[other]]
+        return replace(self, rivals=(one[keep], other[keep], ratio[keep]))
 
 
 def find_candidates(

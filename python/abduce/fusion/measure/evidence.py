@@ -37,6 +37,8 @@ class Recipe:
     method: Method = "default"
     without: frozenset[str] = frozenset()
     """Any of STEPS, to see what it adds."""
+    exclusive: Array | None = None
+    """Classes × classes: those that Π_dom forbids together. None means any two."""
 
     def joint_for(self, scene: Scene) -> Joint | None:
         """Joint behaviour was learned with every model running, so it needs them all."""
@@ -104,6 +106,8 @@ def assemble(
         reliability = assess(recipe.learned, scene, label, inspection.strangeness, adapt)
 
     candidates = find_candidates(scene, label, reliability, objects)
+    if recipe.exclusive is not None:
+        candidates = candidates.at_peace(recipe.exclusive)
     speaks = np.zeros(len(scene), bool)
     speaks[candidates.speakers] = True
     evidence = Evidence(
