@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -117,6 +118,18 @@ def test_fit_edit_and_fuse_from_the_command_line(tmp_path, capsys):
     assert {row["dk only"] + row["both"] for row in json.loads(capsys.readouterr().out)} == {80}
     assert main(["fuse", str(model), scene, "-o", str(output)]) == 2
     assert "add --regions" in capsys.readouterr().err
+
+
+def test_a_coarse_model_is_fitted_on_coarse_truth_and_joins_a_hierarchy():
+    coarse, names = street(1, ["a"], 20), {1: "vehicle", 2: "tree"}
+    fuser = abduce.fit(
+        [replace(coarse, truth=replace(coarse.truth, categories=names)), street(2, ["b"], 20)]
+    )
+    predictions = street(3, images=5).predictions
+    fused = fuser.fuse(predictions, rules=Source("mine.lp", 'is_a("car", "vehicle").'))
+    on_the_road = fused.decisions.label[fused.decisions.box[:, 1] < 100]
+    assert [fused.classes[label] for label in on_the_road] == ["car"] * 5
+    assert fused.answer.conflicts == 0
 
 
 def test_each_labelled_set_has_its_own_regions():

@@ -1,7 +1,10 @@
 import runpy
 from pathlib import Path
 
+import pytest
 
+
+@pytest.mark.heavy
 def test_the_domain_rule_example_raises_f1(capsys):
     script = Path(__file__).parents[2] / "examples" / "domain_rule" / "run.py"
     runpy.run_path(str(script), run_name="__main__")

@@ -112,6 +112,12 @@ def test_a_file_name_wins_over_another_images_id():
     assert fused.detections.image.tolist() == [2]
 
 
+def test_a_misspelt_region_is_named(caplog):
+    regions = Regions.from_masks(MASK, NAMES)
+    fuse(STRADDLING, 'error(M,C,O) :- region_share(M,C,O,"Road",_).', regions=regions)
+    assert "no region is called Road (there are road, the" in caplog.text
+
+
 def test_missing_regions_never_pass_for_being_off_the_road(caplog):
     rule = 'error(M,C,O) :- predicts(M,C,O), mapped(O), not region(M,C,O,"road").'
     predictions = {"a": seen(("car", (9, 70, 9, 9), 0.9, 1), ("car", (9, 80, 9, 9), 0.9, 2))}

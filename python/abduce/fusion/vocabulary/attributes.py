@@ -15,8 +15,7 @@ from abduce.data import Array, Id
 from abduce.fusion.vocabulary.images import image_terms
 from abduce.fusion.vocabulary.subjects import Measure, Subjects, terms
 from abduce.naming import distinct, listing
-from abduce.program.syntax import CONSTANT
-from abduce.program.tables import Columns, Names, code, name_of
+from abduce.program.tables import Columns, Names
 from abduce.program.terms import LARGEST, SCALE
 
 Column = tuple[str, Array, Array]
@@ -54,7 +53,7 @@ def _facts(
     subjects: Subjects, predicate: str, columns: Iterable[Column], nobody: str
 ) -> tuple[Array, Names, Names]:
     """(Owner, Name, Value) for the attributes that the rules can ask for."""
-    named, any_name = _asked_for(subjects, predicate)
+    named, any_name = subjects.asked_for(predicate, -2)
     names: dict[str, int] = {}
     values: list[Id] = []
     parts = [np.empty((3, 0), np.intp)]
@@ -72,14 +71,6 @@ def _facts(
         subjects.warn(predicate, f"{nobody} an attribute called {listing(absent)}{there}")
     owner, name_place, value_place = np.hstack(parts)
     return owner, Names(name_place, list(names)), terms(value_place, values)
-
-
-def _asked_for(subjects: Subjects, predicate: str) -> tuple[set[str], bool]:
-    """The attributes that rules name, and whether some rule leaves the name open."""
-    rules = [rule for rule in subjects.rules.rules if predicate in rule.shape.reads]
-    slots = [(r, a.arguments[-2]) for r in rules for a in r.shape.atoms if a.predicate == predicate]
-    named = [name_of(code(rule.fill(slot))) for rule, slot in slots if CONSTANT.fullmatch(slot)]
-    return set(named), len(named) < len(slots) or not slots
 
 
 def _value(subjects: Subjects, predicate: str, name: str, cell: object, named: bool) -> Id | None:

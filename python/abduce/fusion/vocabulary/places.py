@@ -60,6 +60,10 @@ def _looked_up(
             some = np.flatnonzero(values)
             region = np.full(len(some), names.setdefault(name, len(names)))
             parts.append(np.array([rows[some], region, values[some]]))
+    named, _ = subjects.asked_for(predicate, -2 if "share" in predicate else -1)
+    if (absent := sorted(named - {*names, *regions.names})) and len(order):
+        there = listing(regions.names or sorted(names))
+        subjects.warn(predicate, f"no region is called {listing(absent)} (there are {there})")
     row, region, value = np.hstack(parts)
     return row, Names(region, list(names)), value
 

@@ -14,7 +14,8 @@ from abduce.errors import InputError
 from abduce.fusion.measure.boxes import mean_boxes, pull
 from abduce.fusion.measure.evidence import Evidence
 from abduce.program.analysis import Program
-from abduce.program.tables import Columns, Names
+from abduce.program.syntax import CONSTANT
+from abduce.program.tables import Columns, Names, code, name_of
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +63,17 @@ class Subjects:
         if self.scene.box is None and len(self.scene):
             raise self.refusal(predicate, "these predictions have no boxes")
         return np.empty((0, 4)) if self.scene.box is None else self.scene.box
+
+    def asked_for(self, predicate: str, place: int) -> tuple[set[str], bool]:
+        """The names that rules write as this argument, and whether some rule leaves it open."""
+        slots = [
+            (rule, atom.arguments[place])
+            for rule in self.rules.rules
+            for atom in rule.shape.atoms
+            if atom.predicate == predicate
+        ]
+        named = [name_of(code(rule.fill(slot))) for rule, slot in slots if CONSTANT.fullmatch(slot)]
+        return set(named), len(named) < len(slots) or not slots
 
     def refusal(self, predicate: str, cause: str) -> InputError:
         return InputError(self._about(predicate, cause))
