@@ -78,6 +78,13 @@ def test_a_rule_that_cannot_be_represented_is_named(tmp_path, rule, cause):
     assert not (tmp_path / "export").exists()
 
 
+def test_too_many_pairs_are_refused_at_once(tmp_path):
+    pairs = "".join(fact("near", 0, other) + "\n" for other in range(3, 20_003))
+    rule = "error(M,C,O) :- detects(M,C,O), near(O,P), detects(M,C,P).\n"
+    with pytest.raises(InputError, match=r"(?s)mine\.lp:4: .*20,001 pairs"):
+        exported(tmp_path, FACTS + rule + pairs)
+
+
 def test_an_error_cannot_wait_for_the_hypothesis():
     rule = "error(M,C,O) :- detects(M,C,O), accept_at(M,D,_), D < C."
     rules = Rules([Source("mine.lp", FACTS + rule), *stock_domain()])

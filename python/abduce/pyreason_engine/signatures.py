@@ -15,6 +15,8 @@ _OBJECTS = {
     "assign/2": (1,),
     "conflict/4": (1, 3),
     "incompatible/4": (1, 3),
+    "overlap/3": (0, 1),
+    "inside/3": (0, 1),
 }
 
 
@@ -41,7 +43,7 @@ def signatures(
     for predicate in sorted(predicates):
         every = range(tables.arity(predicate))
         if objects := tuple(place for place in every if (predicate, place) in places):
-            fixed = predicate in _OBJECTS or predicate in derived
+            fixed = predicate in derived or predicate == "error_at/4"
             measures = () if fixed else _measures(stated(predicate), objects)
             names = tuple(place for place in every if place not in objects + measures)
             found[predicate] = Signature(objects, measures, names)

@@ -18,6 +18,9 @@ from abduce.pyreason_engine.signatures import signatures
 GIVEN = frozenset({"accept_at/3", "class/1", "model/1"})
 """The hypothesis and the names in use: taken as they are, whatever derives them."""
 
+MAX_PAIRS = 20_000
+"""PyReason's time grows with the square of the number of edges."""
+
 
 class Rule(NamedTuple):
     head: str
@@ -78,7 +81,7 @@ def analyse(atoms: Database, targets: Collection[str]) -> tuple[list[Pattern], V
 
 def translate(atoms: Database, targets: Collection[str]) -> Translation:
     cases, vocabulary = analyse(atoms, targets)
-    filled = instances(atoms, cases, vocabulary)
+    filled = _needed(instances(atoms, cases, vocabulary), targets)
     steps = _steps(filled)
     writer = _Writer(vocabulary)
     written: dict[Statement, list[Rule]] = {}
@@ -90,8 +93,19 @@ def translate(atoms: Database, targets: Collection[str]) -> Translation:
     used = dict.fromkeys([*shown, *(c.label for instance in filled for c in instance.body)])
     facts = [fact for label in used for fact in vocabulary.facts(label)]
     edges = vocabulary.edges(set(used))
+    if len(edges) > MAX_PAIRS:
+        rule = next((i.origin for i in filled if any(c.label.edge for c in i.body)), cases[0].rule)
+        raise refusal(rule, f"It reads {len(edges):,} pairs of objects; the limit is {MAX_PAIRS:,}")
     meanings = {vocabulary.word(label): vocabulary.atom(label) for label in shown}
     return Translation(written, max(steps, default=0), facts, edges, vocabulary.objects(), meanings)
+
+
+def _needed(filled: Sequence[Instance], targets: Collection[str]) -> list[Instance]:
+    """Without those that lead to no target, such as the conditions that were not picked."""
+    needed = {i.head.label for i in filled if i.head.label.predicate in targets}
+    while more := {c.label for i in filled if i.head.label in needed for c in i.body} - needed:
+        needed |= more
+    return [instance for instance in filled if instance.head.label in needed]
 
 
 def _steps(filled: Sequence[Instance]) -> list[int]:
