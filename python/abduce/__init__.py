@@ -1,7 +1,8 @@
 """Fuse imperfect detectors and audit engineering records with rules and abduction."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from abduce.lazy import exports
 
 if TYPE_CHECKING:
     from abduce.data import Detections, ImageInfo, Labelled, Truth
@@ -33,23 +34,15 @@ __all__ = [
     "write_report",
 ]
 
-_HOMES = (
-    "errors",
-    "data",
-    "formats",
-    "regions",
-    "fusion.fused",
-    "fusion.fuser",
-    "fusion.unlabelled",
-    "workbench.report",
-    "fusion.learn.fit",
-)
-
-
-def __getattr__(name: str) -> Any:
-    """Import on first use, lightest module first, so that the command starts quickly."""
-    if name in __all__:
-        for home in _HOMES:
-            if hasattr(module := importlib.import_module(f"{__name__}.{home}"), name):
-                return getattr(module, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+_HOMES = {
+    "data": ("Detections", "ImageInfo", "Labelled", "Truth"),
+    "errors": ("InputError",),
+    "formats": ("read_labelled", "read_predictions", "read_truth", "write_detections"),
+    "fusion.fused": ("Fused",),
+    "fusion.fuser": ("Fuser",),
+    "fusion.learn.fit": ("fit",),
+    "fusion.unlabelled": ("unfitted",),
+    "regions": ("Regions", "read_regions"),
+    "workbench.report": ("write_report",),
+}
+__getattr__ = exports(__name__, _HOMES)

@@ -4,6 +4,7 @@ import numpy as np
 
 from abduce.fusion.fused import Fused
 from abduce.fusion.measure.evidence import dispute, under_attack
+from abduce.fusion.measure.tampering import CLEAR_TAMPERING
 from abduce.naming import listing
 from abduce.program.terms import SCALE
 
@@ -26,21 +27,32 @@ def summary(fused: Fused) -> list[str]:
     ]
     if dropped := sorted(set(zip(*pairs, strict=True)) - answer.accepted.keys()):
         lines.append(f"not accepted: {listing(f'{model}/{label}' for model, label in dropped)}")
-    return lines + signs_of_attack(fused) + _lost_classes(fused)
+    signs = signs_of_attack(fused)
+    return lines + (signs or _corrections(fused)) + _lost_classes(fused)
 
 
 def signs_of_attack(fused: Fused) -> list[str]:
-    scene, measures, signs = fused.run.scene, fused.run.measures, []
-    corrected = np.bincount(scene.model[fused.row_label != scene.label], None, len(scene.models))
-    counts = [f"{name} {n:,}" for name, n in zip(scene.models, corrected, strict=True) if n]
-    if counts:
-        signs.append(f"labels corrected: {listing(counts)}")
-    if under_attack(fused.run.recipe.learned, measures.disagreement):
+    """Only the default method looks for them."""
+    recipe, tally = fused.run.recipe, fused.run.measures.disagreement
+    if recipe.method != "default":
+        return []
+    evidence, scene = fused.run.measures.evidence, fused.run.scene
+    tampered = np.count_nonzero(evidence.label != scene.label)
+    disputed = under_attack(recipe.learned, tally)
+    signs = _corrections(fused) if disputed or tampered > CLEAR_TAMPERING * len(scene) else []
+    if disputed:
         signs.append(
-            f"{dispute(measures.disagreement):.0%} of the sure objects have a strong rival label, "
+            f"{dispute(tally):.0%} of the sure objects have a strong rival label, "
             "far more than is usual: some models may be under attack"
         )
     return signs
+
+
+def _corrections(fused: Fused) -> list[str]:
+    scene = fused.run.scene
+    corrected = np.bincount(scene.model[fused.row_label != scene.label], None, len(scene.models))
+    counts = [f"{name} {n:,}" for name, n in zip(scene.models, corrected, strict=True) if n]
+    return [f"labels corrected: {listing(counts)}"] if counts else []
 
 
 def _lost_classes(fused: Fused) -> list[str]:

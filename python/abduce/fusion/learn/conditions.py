@@ -24,7 +24,7 @@ from abduce.program.source import Source
 from abduce.program.terms import LARGEST, SCALE
 from abduce.progress import progress
 from abduce.resources import LOGIC
-from abduce.scenes import targets_of
+from abduce.scenes import by_model, targets_of
 
 log = logging.getLogger(__name__)
 
@@ -149,7 +149,12 @@ def _samples(
                 f"but this one depends on {min(later)}"
             )
     targets = targets_of(scene)
-    matched, ignored = match(scene.image, scene.label, scene.box, scene.score, targets)
+    matched, ignored = np.full(len(scene), -1), np.zeros(len(scene), bool)
+    for _, rows in by_model(scene):  # Each model may claim every true object.
+        box = None if scene.box is None else scene.box[rows]
+        matched[rows], ignored[rows] = match(
+            scene.image[rows], scene.label[rows], box, scene.score[rows], targets
+        )
 
     # A prediction is right if any of its boxes is: a rule can only drop them all.
     said = np.array([scene.model, run.measures.evidence.label, run.measures.evidence.object])

@@ -13,7 +13,7 @@ from abduce.scenes import by_model
 DISPUTED = 2.0
 """The log-odds for another class at which a label counts as contradicted."""
 _RARE_TAMPERING = 1e-4
-_CLEAR_TAMPERING = 0.005
+CLEAR_TAMPERING = 0.005
 _BLOCK = 1 << 12
 
 
@@ -104,7 +104,7 @@ def changed(learned: Learned, scene: Scene, inspection: Inspection, rates: Array
         rate = np.where(
             signature.known[scene.label[rows]],
             rate + _RARE_TAMPERING * (signature.contradictions < 0.01),
-            rate * (rate > _CLEAR_TAMPERING),
+            rate * (rate > CLEAR_TAMPERING),
         )
         prior = logit(rate / max(len(scene.classes) - 1, 1), 1e-12)
         chance[rows] = sigmoid(prior + inspection.lead[rows]) * (rate > 0)

@@ -1,0 +1,103 @@
+"""The model folder: it round-trips, edits take effect, and damage is named."""
+
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import abduce
+from abduce import Fuser, InputError, Labelled
+from fitted_world import fuser, view
+from knowledge_cases import street
+
+
+@pytest.fixture
+def folder(tmp_path):
+    fuser().save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def fused(model, **options):
+    found = model.fuse(view().labelled.predictions, **options).detections
+    return np.column_stack([found.image, found.label, found.box, found.score]).tolist()
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_a_saved_model_gives_the_same_output(folder, method):
+    assert fused(Fuser.load(folder), method=method) == fused(fuser(), method=method) != []
+    assert {path.suffix for path in folder.rglob("*.*")} == {"", ".json", ".lp", ".npy"}
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_editing_a_learned_limit_takes_effect(folder, method):
+    for path in (folder / "rules" / method).glob("errors_*.lp"):
+        path.write_text(re.sub(r'("car", 500), \d+\)', r"\1, 0)", path.read_text()))
+    car = fuser().learned.category_ids[fuser().learned.classes.index("car")]
+    before, after = (
+        {row[1] for row in fused(model, method=method, epsilon=0.5, delta=1)}
+        for model in (fuser(), Fuser.load(folder))
+    )
+    assert before - after == {car}
+
+
+def test_a_rule_file_dropped_into_the_folder_is_run(folder):
+    (folder / "rules" / "mine.lp").write_text("error(M,C,O) :- predicts(M,C,O).")
+    assert fused(Fuser.load(folder)) == []
+
+
+def test_fitting_again_keeps_hand_edits_beside_the_new_model(folder):
+    fuser().save(folder)
+    assert [path.name for path in folder.parent.iterdir()] == ["model"]
+    (folder / "rules" / "mine.lp").write_text("% mine")
+    fuser().save(folder)
+    assert (folder.with_name("model.previous") / "rules" / "mine.lp").read_text() == "% mine"
+
+
+def test_a_folder_of_other_files_is_never_replaced(tmp_path):
+    (tmp_path / "notes.txt").write_text("keep")
+    with pytest.raises(InputError, match="holds other files"):
+        fuser().save(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+@pytest.mark.parametrize(
+    "change, cause",
+    [
+        ({"format": 99}, "has format 99"),
+        ({"classes": 3}, r"\$\.classes"),
+        ({"kind": ""}, "not a model"),
+    ],
+)
+def test_a_spoilt_manifest_is_named(folder, change, cause):
+    path = folder / "manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(InputError, match=cause):
+        Fuser.load(folder)
+
+
+def test_a_replaced_array_is_refused(folder):
+    path = next((folder / "arrays").iterdir())
+    np.save(path, np.array([{}], object), allow_pickle=True)
+    with pytest.raises(InputError, match=f"{path.name} is missing or damaged"):
+        Fuser.load(folder)
+
+
+def test_odd_model_names_stay_text_and_stay_in_the_folder(tmp_path):
+    names = ["../x", '12" pipe\n:- a.', "../X"]
+    labelled = street(0, names)
+    abduce.fit(labelled).save(tmp_path / "model")
+    answer = Fuser.load(tmp_path / "model").fuse(labelled.predictions).answer
+    assert {model for model, _ in answer.accepted} == set(names)
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_labelled_sets_may_number_their_classes_differently(tmp_path):
+    first, second = street(1, ["a"]), street(2, ["b"])
+    truth = replace(second.truth, label=3 - second.truth.label, categories={1: "tree", 2: "car"})
+    own = replace(second.predictions["b"], label=3 - second.predictions["b"].label)
+    abduce.fit([first, Labelled(truth, {"b": own})]).save(tmp_path / "model")
+    found = Fuser.load(tmp_path / "model").fuse({"b": own}).detections
+    expected = abduce.fit([first, second]).fuse(second.predictions).detections
+    assert found.label.tolist() == expected.label.tolist() != []
