@@ -6,7 +6,6 @@
 %   leaves(Record, Set, Cost)      the violation that the best repair of this set leaves,
 %                                  with the implausibility of that repair
 %   member(Set, Field)
-%   listed(Record, Field)          already a suspect; the next explanation must add another
 %   trusted(Field), trusted(Record, Field)    from your own rules
 % Output:
 %   chosen(Record, Set)
@@ -15,7 +14,6 @@
 % Costs are negative log-probabilities in thousandths. Records are independent, so solve many of
 % them with --opt-strategy=usc,oll,3.
 
-#defined listed/2.
 #defined trusted/1.
 #defined trusted/2.
 
@@ -24,7 +22,7 @@
 
 % Define.
 altered(Record, Field) :- chosen(Record, Set), member(Set, Field).
-explained(Record) :- altered(Record, Field), not listed(Record, Field).
+explained(Record) :- chosen(Record, _).
 
 % Test: a trusted field is never altered.
 :- altered(_, Field), trusted(Field).

@@ -88,6 +88,19 @@ def test_a_mistake_in_a_rule_is_named(rule, message):
         ruled(rule, sound())
 
 
+def test_a_misspelt_predicate_gets_a_warning(caplog):
+    ruled('trust("span_m").\n:- alterd(R, "seats").', edited(AIRLINER))
+    assert "mine.lp:1: no rule reads trust/1" in caplog.text
+    assert "mine.lp:2: nothing defines alterd/2" in caplog.text
+    assert len(caplog.records) == 2
+
+
+def test_a_rule_that_grounds_for_ever_is_stopped(monkeypatch):
+    monkeypatch.setattr("abduce.audit.abduction.GROUNDING_LIMIT", 0.5)
+    with pytest.raises(InputError, match="grounding took over"):
+        ruled("n(0). n(X + 1) :- n(X).", edited(AIRLINER))
+
+
 @pytest.mark.parametrize(
     ("row", "wrong", "true", "cause"),
     [

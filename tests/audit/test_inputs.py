@@ -117,7 +117,7 @@ def test_a_missing_critical_field_raises_an_alert(clean):
     assert "wing_loading" in alert["unchecked"]
 
 
-@pytest.mark.parametrize("cell", ["0", "-34.4", "see note", "1e300"])
+@pytest.mark.parametrize("cell", ["0", "-34.4", "see note", "34 kg", "1e300"])
 def test_an_unusable_cell_is_reported_and_the_other_rows_are_judged(run, clean, cell):
     found = run(changed(0, span_m=cell) + example_rows()[2:])
     (suspect,) = found[0]["suspects"]
@@ -145,6 +145,12 @@ def test_a_class_that_the_fleet_lacks_gets_pooled_bands_and_the_report_says_so(r
     assert [v["verdict"] for v in found] == ["coherent", "incoherent"]
     assert "'freighter', so the pooled bands of all jet records" in found[0]["notes"][0]
     assert "pooled bands" in (tmp_path / "report.html").read_text()
+
+
+def test_a_unit_in_a_cell_is_converted(run, clean):
+    (found,) = run(changed(0, span_m="34.4 m", mtow_kg="74.8 t", approach_speed_kmh="250km/h"))
+    assert found["score"] == pytest.approx(clean[0]["score"])
+    assert found["unchecked"] == []
 
 
 def test_a_field_of_the_other_regime_is_ignored(run, clean):

@@ -36,7 +36,7 @@ def test_the_example_finds_each_planted_error(example):
         "thrust_per_engine_n",
     ]
     assert "10 records: 6 coherent, 4 incoherent, 0 unchecked" in printed
-    assert "mtow_kg: 164906 -> 74800 (unit slip: lb and kg mixed up" in printed
+    assert "mtow_kg: 164906 -> 74800.1 (unit slip: lb and kg mixed up" in printed
     assert "critical field wing_area_m2 is missing" in printed
     assert lines(folder / "trusting.jsonl")[8]["suspects"][0]["field"] == "engines"
 

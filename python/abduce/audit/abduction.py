@@ -1,5 +1,6 @@
 """clingo chooses among the candidate explanations, under the user's own rules."""
 
+import logging
 import re
 from collections.abc import Sequence
 
@@ -10,17 +11,21 @@ from abduce.audit.explanations import Candidates, prices
 from abduce.audit.grading import Grader
 from abduce.audit.records import REGIME
 from abduce.errors import InputError
-from abduce.program.driver import Source, ground
+from abduce.program.driver import Source, ground, try_grounding
 from abduce.program.terms import SCALE, fact, term
 from abduce.resources import ENCODINGS
 
+log = logging.getLogger(__name__)
+
+GROUNDING_LIMIT = 20
 OPTIONS = ("--opt-strategy=usc,oll,3",)
 FAR = np.log(50)
 """Explanations this much dearer than the best end the list of suspects."""
 
+_SUPPLIED = ("record/1", "leaves/3", "member/2", "name/2", "attribute/3", "violated/2", "reads/2")
 _BATCH = 250
-_CONTENDERS = 3
-"""Where no rule of the user's can exclude an explanation, only the cheapest few are offered."""
+_CONTENDERS = 2
+"""Where no rule of the user's can exclude an explanation, only the cheapest two are offered."""
 
 
 class Abduction:
@@ -35,6 +40,7 @@ class Abduction:
         rules: Sequence[Source] = (),
     ) -> None:
         self.grader, self.rows, self.degrees, self.rules = grader, rows, degrees, rules
+        self._files = ", ".join(rule.name for rule in rules)
         self.altered, self.bits = found.altered, found.bits
         self.prices = np.round(prices(grader) * SCALE).astype(np.int64)
         price = self.altered @ self.prices
@@ -52,7 +58,6 @@ class Abduction:
     def encoding(self) -> list[Source]:
         names = self.grader.knowledge.names
         facts = [fact("price", *pair) for pair in zip(names, self.prices, strict=True)]
-        facts += [fact("reads", a.name, f) for a in self.grader.knowledge.axioms for f in a.fields]
         return [
             Source.read(ENCODINGS / "audit" / "abduce.lp"),
             Source("knowledge.lp", "\n".join(facts) + "\n"),
@@ -74,6 +79,8 @@ class Abduction:
             for number, b, cost in zip(numbers[record].tolist(), bits, left, strict=True)
         ]
         if described:
+            axioms = self.grader.knowledge.axioms
+            lines += [fact("reads", a.name, field) for a in axioms for field in a.fields]
             lines += [line for place in places for line in self._description(place)]
         return "\n".join(lines) + "\n"
 
@@ -111,7 +118,7 @@ class Abduction:
             places = places[offered[places].any(axis=1)]
             for start in range(0, len(places), size):
                 batch = places[start : start + size]
-                for place, choice in self._solve(encoding, batch, offered, listed, not turn):
+                for place, choice in self._solve(encoding, batch, offered, not turn):
                     chosen[place].append(choice)
                     listed[place] |= self.bits[place, choice]
                     limit[place] = self.cost[place, chosen[place][0]] + FAR
@@ -130,22 +137,18 @@ class Abduction:
         encoding: list[Source],
         batch: Rows,
         offered: np.ndarray,
-        listed: np.ndarray,
         first: bool,
     ) -> list[tuple[int, int]]:
         names = self.grader.knowledge.names
         text = self.facts(batch, offered[batch], bool(self.rules))
-        record, field = np.nonzero(listed[batch, None] >> np.arange(len(names)) & 1)
-        numbers = (self.rows[batch] + 1).tolist()
-        text += "".join(
-            f"listed({numbers[r]},{term(names[f])})."
-            for r, f in zip(record.tolist(), field.tolist(), strict=True)
-        )
-        control = ground([*encoding, Source("records.lp", text)], OPTIONS)
+        sources = [Source("records.lp", text), *encoding]
+        if self.rules and first and not self.rows[batch[0]]:
+            self._vet(sources)
+        control = ground(sources, OPTIONS)
         for atom in control.symbolic_atoms.by_signature("unknown_field", 1):
-            where = ", ".join(rule.name for rule in self.rules)
             raise InputError(
-                f"{where}: {atom.symbol.arguments[0]} is not a field; use one of {', '.join(names)}"
+                f"{self._files}: {atom.symbol.arguments[0]} is not a field; "
+                f"use one of {', '.join(names)}"
             )
         answers: list[str] = []
         control.solve(on_last=lambda model: answers.append(str(model)))
@@ -153,16 +156,28 @@ class Abduction:
             return self._choices(answers[-1], batch, offered)
         if len(batch) > 1:
             halves = np.array_split(batch, 2)
-            return [
-                pair
-                for half in halves
-                for pair in self._solve(encoding, half, offered, listed, first)
-            ]
+            return [pair for half in halves for pair in self._solve(encoding, half, offered, first)]
         if first:
-            where = ", ".join(rule.name for rule in self.rules)
             name = self.grader.records.ids[self.rows[batch[0]]]
-            raise InputError(f"{where}: the rules cannot hold for record {name}")
+            raise InputError(f"{self._files}: the rules cannot hold for record {name}")
         return []
+
+    def _vet(self, sources: list[Source]) -> None:
+        """Warn of misspelt predicates in the user's rules, and stop those that ground for ever."""
+        from abduce.program import analysis, lint
+
+        program = analysis.Program(sources[1:])
+        for warning in lint.unknown_predicates(program, _SUPPLIED, ()):
+            log.warning("%s", warning)
+        try:
+            try_grounding(
+                "\n".join(s.text for s in (sources[0], *program.sources)), GROUNDING_LIMIT
+            )
+        except TimeoutError:
+            raise InputError(
+                f"{self._files}: grounding took over {GROUNDING_LIMIT} s; "
+                "look for a rule that makes ever new terms"
+            ) from None
 
     def _choices(self, answer: str, batch: Rows, offered: np.ndarray) -> list[tuple[int, int]]:
         places = dict(zip((self.rows[batch] + 1).tolist(), batch.tolist(), strict=True))

@@ -22,6 +22,7 @@ WRONG_VALUE = 0.6
 _FACTORS = np.log([1, 1.06, 1.15, 2, 2.7, 10, 1e3, 1e9])
 _DENSITY = np.log([0.03, 0.05, 0.62, 0.62, 0.08, 0.015, 1e-3, 1e-4]) + math.log(WRONG_VALUE)
 _NODES = np.linspace(-4, 4, 17)
+_PEAK = math.gamma((TAIL + 1) / 2) / math.gamma(TAIL / 2) / math.sqrt(TAIL * math.pi)
 _SMALL_COUNT = 8
 
 
@@ -135,7 +136,8 @@ def weigh(
     counted = whole & (expected < _SMALL_COUNT)
     nodes[counted] = np.arange(1, grid + 1)
     width[counted] = (nodes[counted] != declared[counted, None]) / nodes[counted]
-    prior = error_density(np.log(declared[:, None] / nodes)) * width
+    logs = np.log(nodes)
+    prior = error_density(np.log(declared)[:, None] - logs) * width
 
     stated = [
         relation
@@ -164,21 +166,22 @@ def weigh(
         prior[:, grid + 1 :] *= np.abs(nodes - np.round(nodes))[:, grid + 1 :] < 1e-6
 
     distance = np.log(nodes / expected[:, None]) / spread[:, None]
-    likelihood = (1 + distance**2 / TAIL) ** (-(TAIL + 1) / 2) * (0.392 / spread[:, None])
+    likelihood = np.exp(-(TAIL + 1) / 2 * np.log(1 + distance**2 / TAIL)) * (
+        _PEAK / spread[:, None]
+    )
     trial = [nodes if n == field else column[:, None] for n, column in enumerate(columns)]
-    against = np.zeros_like(nodes)
+    against = np.zeros((len(nodes), 1))
     for relation in stated:
-        against += np.nan_to_num(
+        against = against + np.nan_to_num(
             band_degree(relation.formula.logarithm(trial), *stated_band(relation))
         )
     allowed = np.exp(against.min(axis=1, keepdims=True) - against)
     weight = prior * likelihood * allowed + 1e-300
     total, rows = weight.sum(axis=1), np.arange(len(values))
 
-    logs = np.log(nodes[:, :grid])
     value = np.exp(np.average(logs, axis=1, weights=weight[:, :grid]))
     value = np.where(counted, nodes[rows, weight[:, :grid].argmax(axis=1)], value)
-    recomputed = is_defined & (allowed[:, grid] > 0.5)
+    recomputed = is_defined & (allowed[:, grid if stated else 0] > 0.5)
     value, cause = np.where(recomputed, defined, value), source * recomputed
     best = weight[:, grid + 1 :].argmax(axis=1)
     named = weight[rows, grid + 1 + best] > total / 2

@@ -169,6 +169,11 @@ def _trained(
 
     degrees[:, learned] = degree(_margins(bands, examples))
     edges = (centre[..., None] + bands[..., :2] * spread[..., None]).round(5)
+    if not pooled.all():
+        # A new class may be unlike all the others of its regime: it gets the whole fleet's room.
+        loose = np.ix_(pooled, ~statistical)
+        for side, widest in enumerate((np.minimum, np.maximum)):
+            edges[..., side][loose] = widest(edges[..., side], edges[0, :, side])[loose]
     learned_bands = np.dstack([edges, (bands[..., 2] / spread).round(4)])
     groups = [
         changed(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from abduce.audit.axioms import Floats
+from abduce.audit.axioms import Flags, Floats
 from abduce.audit.knowledge import Field, Knowledge
 from abduce.audit.records import Records
 from abduce.audit.units import declared_factor, key
@@ -22,6 +22,9 @@ log = logging.getLogger(__name__)
 
 ID, FAMILY = "id", "family"
 _SMALLEST, _LARGEST = 1e-30, 1e30
+_LONGEST_CELL = 200
+_WITH_UNIT = re.compile(r"([\d.,'\s]+)([^\W\d].*)")
+_LIST = re.compile(r";|/(?=\s*\d)|,\s|(?<=\d) ?[-–]")
 _NO_UNIT = {"", "int", "integer", "float", "number", "count", "none", "na", "nd", "1"}
 
 
@@ -64,12 +67,9 @@ def read_records(
     factors, spoilt = np.ones(len(knowledge.fields)), np.zeros(values.shape, bool)
     for place, field in enumerate(knowledge.fields):
         if column := found.get(field.name):
-            factors[place] = _factor(table, knowledge, field, column, suffixes.get(field.name, ""))
-            values[:, place] = _numbers(table, column, field) * factors[place]
-            cells = table.cells(column)
-            usable = (values[:, place] > _SMALLEST) & (values[:, place] < _LARGEST)
-            for row in np.flatnonzero(~usable).tolist():
-                values[row, place], spoilt[row, place] = np.nan, not is_missing(cells[row])
+            factor = _factor(table, knowledge, field, column, suffixes.get(field.name, ""))
+            factors[place] = factor
+            values[:, place], spoilt[:, place] = _values(table, knowledge, field, column, factor)
     texts = {name: table.texts(found[name]) for name in found if name not in knowledge.names}
     ids = [
         name or f"{table.counted_in} {line}"
@@ -154,11 +154,27 @@ def _factor(table: Table, knowledge: Knowledge, field: Field, column: str, suffi
     return factor
 
 
-def _numbers(table: Table, column: str, field: Field) -> Floats:
-    values = table.numbers(column)
-    if field.several:
-        pick, texts = np.fmin if field.several == "smallest" else np.fmax, table.texts(column)
-        for row in np.flatnonzero(np.isnan(values)):
-            parts = re.split(r"[;/]|,\s|(?<=\d) ?[-–]", texts[row])
-            values[row] = pick.reduce([table.number(part.strip()) for part in parts])
-    return values
+def _values(
+    table: Table, knowledge: Knowledge, field: Field, column: str, factor: float
+) -> tuple[Floats, Flags]:
+    """A column in its field's unit, and the cells that are filled but unusable."""
+
+    def quantity(text: str) -> float:
+        """A number in the column's unit, or in one written after it."""
+        written = _WITH_UNIT.fullmatch(text.strip())
+        if written and (size := declared_factor(knowledge, field, written[2])):
+            return table.number(written[1].strip()) * size
+        return table.number(text.strip()) * factor
+
+    values, cells = table.numbers(column) * factor, table.cells(column)
+    filled = np.ones(len(values), bool)
+    pick = np.fmax if field.several == "largest" else np.fmin
+    for row in np.flatnonzero(np.isnan(values)).tolist():
+        filled[row] = not is_missing(cells[row])
+        if filled[row]:
+            text = str(cells[row])[:_LONGEST_CELL]
+            values[row] = pick.reduce(
+                list(map(quantity, _LIST.split(text) if field.several else [text]))
+            )
+    usable = (values > _SMALLEST) & (values < _LARGEST)
+    return np.where(usable, values, np.nan), filled & ~usable

@@ -164,12 +164,13 @@ def _fit(args: argparse.Namespace) -> None:
 def _check(args: argparse.Namespace) -> int:
     from abduce.audit import outputs
     from abduce.audit.check import check
-    from abduce.audit.model import Model
+    from abduce.audit.model import FIGURES, Model
     from abduce.program.driver import Source
     from abduce.tables import SUFFIXES
 
+    model_files = [Path(args.model, name) for name in (FIGURES, "knowledge.toml", "fleet.json")]
     _keep_inputs(
-        [args.records, args.columns, args.images, *args.rules, *Path(args.model).glob("*")],
+        [args.records, args.columns, args.images, *args.rules, *model_files],
         [args.export, args.output, args.report, args.repaired],
     )
     if args.repaired and args.repaired.suffix.lower() not in SUFFIXES:
