@@ -1,6 +1,6 @@
 """The abduction engines side by side, from predictions in memory to an answer.
 
-    python benchmarks/engines.py DATA [--only weather voc large]
+    python benchmarks/engines.py DATA [--only weather voc large] [--patience SECONDS]
 
 DATA holds instances/weather.lp, weather_flipped.lp and voc.lp. Times are CPU seconds, CBC's child
 process included. ASP also settles the tie order; the IPs stop as soon as Pred is proven.
@@ -50,11 +50,13 @@ def simulate(
 
     With `shared` errors, 12% of objects resemble a neighbouring class, and 1% of all labels are
     random. With `independent` errors, 2% to 30% of a model's labels for a class are random.
+    `equal` is `independent` with models that are equally skilled on average.
     """
     random = np.random.default_rng(1)
     frequency = 1 / np.arange(1, classes + 1) ** 0.8
     truth = random.choice(classes, objects, p=frequency / frequency.sum())
-    skill = random.normal(1, 0.5, (models, 1)) + random.normal(0, 0.5, (models, classes))
+    spread = 0 if errors == "equal" else 0.5
+    skill = random.normal(1, spread, (models, 1)) + random.normal(0, 0.5, (models, classes))
     ease = random.normal(0, 1.5, objects)
     model, where = np.nonzero(random.logistic(size=(models, objects)) < skill[:, truth] + ease)
     label = truth[where]
@@ -84,11 +86,11 @@ def timed(run: Callable[[], Answer]) -> tuple[Answer, float]:
     return answer, float(np.median(times))
 
 
-def by_ip(problem: Problem, backend: ip.Backend, merge: bool) -> Answer:
-    return checked(problem, ip.search(group(problem, merge), 3600, backend, ties=False))
+def by_ip(problem: Problem, backend: ip.Backend, merge: bool, patience: float) -> Answer:
+    return checked(problem, ip.search(group(problem, merge), patience, backend, ties=False))
 
 
-def compare_exact(data: Path, cases: list[tuple[str, str]]) -> None:
+def compare_exact(data: Path, cases: list[tuple[str, str]], patience: float) -> None:
     print("| instance | δ | optimum | HS | ASP | grouped IP, HiGHS | per-object IP, CBC |")
     print("| --- " * 7 + "|")
     for name, delta in cases:
@@ -96,12 +98,14 @@ def compare_exact(data: Path, cases: list[tuple[str, str]]) -> None:
         answer, seconds = timed(partial(solve, problem))
         cells = [name, delta, answer.pred, solve(problem, "hs").pred, f"{seconds:.3f} s"]
         for other, slower in (
-            timed(partial(by_ip, problem, "highs", merge=True)),
-            timed(partial(by_ip, problem, "cbc", merge=False)),
+            timed(partial(by_ip, problem, "highs", True, patience)),
+            timed(partial(by_ip, problem, "cbc", False, patience)),
         ):
-            if (answer.status, other.status, other.pred) != ("optimal", "optimal", answer.pred):
+            assert other.bound is not None
+            if answer.status != "optimal" or not other.pred <= answer.pred <= other.bound:
                 raise SystemExit(f"{name} at δ = {delta}: ASP gave {answer}, but the IP {other}")
-            cells.append(f"{slower:.2f} s ({slower / seconds:,.0f}×)")
+            over = "" if other.status == "optimal" else "over "
+            cells.append(f"{over}{slower:.2f} s ({slower / seconds:,.0f}×)")
         print("|", " | ".join(map(str, cells)), "|", flush=True)
     print()
 
@@ -109,7 +113,7 @@ def compare_exact(data: Path, cases: list[tuple[str, str]]) -> None:
 def compare_large() -> None:
     print("| errors | Con / Pred of all | δ | HS | ASP | bound | gap | status | time |")
     print("| --- " * 9 + "|")
-    for errors in ("shared", "independent"):
+    for errors in ("shared", "independent", "equal"):
         for delta in ("0.02", "0.05"):
             problem = simulate(errors, delta)
             groups = group(problem)
@@ -130,9 +134,10 @@ def main() -> None:
     )
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--patience", type=float, default=300, help="seconds for each IP")
     arguments = parser.parse_args()
     if cases := [case for part in arguments.only for case in INSTANCES.get(part, [])]:
-        compare_exact(arguments.data, cases)
+        compare_exact(arguments.data, cases, arguments.patience)
     if "large" in arguments.only:
         compare_large()
 

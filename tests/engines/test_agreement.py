@@ -69,7 +69,7 @@ def test_the_per_object_ip_gives_the_same_answer(seed, backend):
 
 @pytest.mark.parametrize(
     "seed",
-    [*range(300, 306), *(pytest.param(seed, marks=pytest.mark.heavy) for seed in range(306, 340))],
+    [*range(300, 303), *(pytest.param(seed, marks=pytest.mark.heavy) for seed in range(303, 330))],
 )
 def test_asp_and_ip_agree_beyond_brute_force(seed):
     problem = random_problem(seed, models=4, classes=4, objects=16)

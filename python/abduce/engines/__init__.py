@@ -1,7 +1,6 @@
 """Three engines for one abduction task: clingo, an integer program and a greedy search."""
 
-from abduce.engines.optima import Optima, optimal_hypotheses
-from abduce.engines.problem import Answer, Problem
-from abduce.engines.solving import solve
+from abduce.engines.problem import Answer, Optima, Problem
+from abduce.engines.solving import optimal_hypotheses, solve
 
 __all__ = ["Answer", "Optima", "Problem", "optimal_hypotheses", "solve"]

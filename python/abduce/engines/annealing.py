@@ -35,7 +35,7 @@ class Annealing:
                 holds = states.holding(label, state)
                 both = holds[first[within] - own.start] & holds[second[within] - own.start]
                 self.inner[label, state] = clashes[within] @ both
-        self.sweep_work = 35 * len(self.own) + len(groups.first) / 100 + states.allowed.size / 30
+        self.sweep_work = 35 * len(self.own) + len(groups.first) / 100 + states.allowed.size / 15
 
     def improve(self, best: Best, limit: Limit, work: float, guide: Relaxation) -> None:
         """Start from each model alone, and then in turn from the guide, a model and the best."""

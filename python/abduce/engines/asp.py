@@ -12,6 +12,7 @@ import numpy as np
 from abduce.data import Array
 from abduce.engines import hs
 from abduce.engines.annealing import Annealing
+from abduce.engines.budget import ensure_countable
 from abduce.engines.groups import Groups
 from abduce.engines.part import FACT_WORK, Core, Part
 from abduce.engines.relaxation import counting_bound
@@ -25,6 +26,9 @@ WORK = 20e6
 _FIRST_SHARE = 10_000
 _FEW_OPTIONS = 10
 """Up to this many, clingo needs no help."""
+
+_STATED = 10_000
+"""The most states that are worth stating to clingo."""
 
 _NEIGHBOURHOOD = 14
 """The options that one step of the neighbourhood search frees."""
@@ -45,6 +49,7 @@ class Search:
     def finish(self) -> bool:
         """Search until the limit. Returns whether the answer is proven, ties included."""
         groups, best, limit = self.groups, self.best, self.limit
+        ensure_countable(int(groups.size.sum()), int(groups.clashes.sum()))
         if best.bound < 0:
             return True
         best.offer(hs.greedy(groups))
@@ -74,14 +79,13 @@ class Search:
 
     def rivals(self, every_tie: bool = False) -> Part | None:
         """The part in which a hypothesis can match or beat the best so far; None if none can."""
-        if self.tree is None:
-            options = self.groups.options
-            return Part.around(
-                self.groups, np.zeros_like(options), np.ones_like(self.groups.required)
-            )
-        target, bound = max(self.best.pred, 0), self.best.bound
-        ceiling = self.tree.root.ceiling.narrowed(target, bound)
-        return None if ceiling is None else Core(ceiling, ceiling.room(target, bound), every_tie)
+        groups, target, bound = self.groups, max(self.best.pred, 0), self.best.bound
+        if self.tree is not None:
+            if (ceiling := self.tree.root.ceiling.narrowed(target, bound)) is None:
+                return None
+            if ceiling.alive.sum() <= _STATED:
+                return Core(ceiling, ceiling.room(target, bound), every_tie)
+        return Part.around(groups, np.zeros_like(groups.options), np.ones_like(groups.required))
 
     def _prove(self, work: float) -> bool:
         """Give clingo the whole of what is left, if the work covers its grounding."""

@@ -33,16 +33,22 @@ def fits(ratio: Fraction, most_pred: int, most_conflicts: int) -> bool:
     return top * max(most_pred, 1) + bottom * max(most_conflicts, 1) <= LARGEST
 
 
+def ensure_countable(most_pred: int, most_conflicts: int) -> None:
+    """Refuse counts that leave no room in 32 bits for even the coarsest budget."""
+    if most_pred + most_conflicts > LARGEST // 4:
+        raise InputError(
+            f"{most_pred} assignments and {most_conflicts} possible conflicts are too many for "
+            f"clingo's 32-bit integers: together they may be {LARGEST // 4}"
+        )
+
+
 def loosened(ratio: Fraction, most_pred: int, most_conflicts: int) -> Fraction:
     """The ratio itself if it fits, or else one just above it that does."""
     if fits(ratio, most_pred, most_conflicts):
         return ratio
     denominator = (LARGEST - most_pred) // math.ceil(ratio * most_pred + most_conflicts + 1)
     if denominator < 1:
-        raise InputError(
-            f"{most_pred} assignments and {most_conflicts} possible conflicts "
-            "do not fit clingo's 32-bit integers"
-        )
+        raise _too_heavy(ratio, most_pred, most_conflicts)
     return -round_down(-ratio, denominator)
 
 
@@ -52,8 +58,12 @@ def budget_fact(delta: Fraction, most_pred: int, most_conflicts: int) -> str:
     if not fits(ratio, most_pred, most_conflicts):
         ratio = simplest(delta, most_pred, most_conflicts)
     if not fits(ratio, most_pred, most_conflicts):
-        raise InputError(
-            f"δ = {float(delta)} over {most_pred} assignments and {most_conflicts} possible "
-            "conflicts needs weights past clingo's 32-bit integers: give δ with fewer digits"
-        )
+        raise _too_heavy(delta, most_pred, most_conflicts)
     return f"budget({ratio.numerator},{ratio.denominator})."
+
+
+def _too_heavy(delta: Fraction, most_pred: int, most_conflicts: int) -> InputError:
+    return InputError(
+        f"δ = {float(delta)} over {most_pred} assignments and {most_conflicts} possible "
+        "conflicts needs weights past clingo's 32-bit integers: give δ with fewer digits"
+    )

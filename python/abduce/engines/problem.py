@@ -55,3 +55,11 @@ class Answer:
     """No hypothesis within the budget has a higher Pred."""
     accepted: dict[tuple[str, str], int]
     """The ε chosen for each accepted (model, class) pair, in name order."""
+
+
+@dataclass(frozen=True)
+class Optima:
+    answers: list[Answer]
+    """In the tie order, so the first is what `solve` returns. Empty unless Pred is proven."""
+    complete: bool
+    """Whether it is proven that there are no more."""

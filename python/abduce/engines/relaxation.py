@@ -140,7 +140,7 @@ class Relaxation:
         """For each group, the share of its class's mix in which it holds."""
         sizes = np.bincount(groups.label, groups.size, len(groups.options))
         self.pace = _MIX_STEP / UNIT / sizes.clip(1)[:, None]
-        self.round_work = _ROUND * (130 + alive.size / 50 + len(groups.cliques.member) / 70)
+        self.round_work = _ROUND * (130 + alive.size / 30 + len(groups.cliques.member) / 70)
         self.ceiling = self._ceiling(self.price, self.slope)
 
     @property

@@ -8,15 +8,12 @@ import numpy as np
 from abduce.data import Array
 from abduce.engines.groups import Groups
 from abduce.engines.problem import Status
-from abduce.errors import InputError
 
 
 class Limit:
     """Seconds where the user gave some; otherwise work, which is the same on every machine."""
 
     def __init__(self, seconds: float | None, work: float) -> None:
-        if seconds is not None and not seconds >= 0:
-            raise InputError(f"the time limit must be zero or more seconds, not {seconds}")
         self._deadline = math.inf if seconds is None else time.monotonic() + seconds
         self._work = work if seconds is None else math.inf
         self.spent = 0.0

@@ -5,7 +5,7 @@ import numpy as np
 from abduce.engines import hs
 from abduce.engines.checker import recount
 from abduce.engines.groups import acceptable, group, named
-from abduce.engines.problem import Answer, Problem, Solver
+from abduce.engines.problem import Answer, Optima, Problem, Solver
 from abduce.engines.search import Best
 from abduce.errors import InputError
 
@@ -18,8 +18,7 @@ def solve(problem: Problem, solver: Solver = "asp", time_limit: float | None = N
     """
     if solver not in ("asp", "ip", "hs"):
         raise InputError(f"unknown solver {solver!r}: choose asp, ip or hs")
-    if problem.delta < 0:
-        raise InputError(f"δ must be zero or more, not {float(problem.delta)}")
+    _refuse_nonsense(problem, time_limit)
     if solver == "hs":
         return _greedy(problem)
     if answer := _everything(problem):
@@ -31,6 +30,27 @@ def solve(problem: Problem, solver: Solver = "asp", time_limit: float | None = N
     from abduce.engines import asp
 
     return checked(problem, asp.search(group(problem), time_limit))
+
+
+def optimal_hypotheses(
+    problem: Problem, limit: int = 10, time_limit: float | None = None
+) -> Optima:
+    """Up to `limit` hypotheses with the optimal Pred.
+
+    Hypotheses that differ only in an ε that flags the same predictions count as one.
+    """
+    from abduce.engines import optima
+
+    _refuse_nonsense(problem, time_limit)
+    found, complete = optima.search(group(problem), limit, time_limit)
+    return Optima([checked(problem, best) for best in found], complete)
+
+
+def _refuse_nonsense(problem: Problem, time_limit: float | None) -> None:
+    if problem.delta < 0:
+        raise InputError(f"δ must be zero or more, not {float(problem.delta)}")
+    if time_limit is not None and not time_limit >= 0:
+        raise InputError(f"the time limit must be zero or more seconds, not {time_limit}")
 
 
 def checked(problem: Problem, best: Best) -> Answer:

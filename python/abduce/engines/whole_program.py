@@ -72,6 +72,9 @@ class _Search:
             self.improve(300 * self.price, [x if x in self.chosen else -x for x in held])
 
     def _keep(self, model: clingo.Model) -> None:
+        first = self.control.get_const("pred_priority")
+        if not model.priority or (first is not None and model.priority[0] != first.number):
+            raise InputError("Pred must be the first objective: see pred_priority in objective.lp")
         if self.chosen is not None and model.cost >= self.cost:
             return
 
@@ -89,8 +92,8 @@ class _Search:
             if exhausted:
                 return Answer("infeasible", 0, 0, None, {})
             return Answer("unknown", 0, 0, bound, {})
-        if self.cost[:1] != [-self.pred]:
-            raise InputError("Pred must be the first objective: see pred_priority in objective.lp")
+        if self.cost[0] != -self.pred:
+            raise InputError("the first objective must be Pred and nothing else: see objective.lp")
         for atom in self.control.symbolic_atoms.by_signature("budget", 2):
             top, bottom = (argument.number for argument in atom.symbol.arguments)
             if atom.is_fact and self.conflicts * bottom > self.pred * top:
