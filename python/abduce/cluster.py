@@ -18,6 +18,12 @@ log = logging.getLogger(__name__)
 PATIENCE = 20
 """Seconds to wait for the scheduler, and then for its first worker."""
 
+_LOCAL = {
+    # Dask's setting hands every large array back to the system, at a page fault for each reuse.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+    "distributed.worker.profile.enabled": False,
+}
+
 
 class Cluster(Pool):
     remote = True
@@ -74,6 +80,7 @@ def connect(workers: int | None = None, scheduler: str | None = None) -> Iterato
     distributed = require("distributed", "dask")
     with ExitStack() as stack:
         if scheduler is None:
+            stack.enter_context(require("dask", "dask").config.set(_LOCAL))
             cluster = distributed.LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,
