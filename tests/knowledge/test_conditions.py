@@ -70,6 +70,7 @@ def test_union_and_intersection(method):
     assert row["F1 dk"] > 0.9
 
 
+@pytest.mark.heavy
 def test_the_thresholds_alone_are_those_of_a_fit_without_conditions():
     plain = abduce.fit([street(1, ["a"]), street(2, ["b"])])
     predictions = street(3, images=8).predictions
@@ -102,6 +103,9 @@ def test_fit_edit_and_fuse_from_the_command_line(tmp_path, capsys):
     fit = ["fit", labelled, "-o", str(model), "--conditions", "regions", "--conditions", str(mine)]
     assert main(fit) == 0
     mine.unlink()
+    for name in "ab":  # They share the images, and both find every car.
+        picked = (model / "rules" / "dk" / f"picked_{name}.lp").read_text(encoding="utf-8")
+        assert '"car": 40 right and 40 wrong' in picked
 
     def fuse(*more):
         words = ["fuse", str(model), scene, "-o", str(output), "--errors", "dk", *more]
@@ -120,6 +124,7 @@ def test_fit_edit_and_fuse_from_the_command_line(tmp_path, capsys):
     assert "add --regions" in capsys.readouterr().err
 
 
+@pytest.mark.heavy
 def test_a_coarse_model_is_fitted_on_coarse_truth_and_joins_a_hierarchy():
     coarse, names = street(1, ["a"], 20), {1: "vehicle", 2: "tree"}
     fuser = abduce.fit(

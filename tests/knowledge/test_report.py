@@ -62,15 +62,24 @@ def test_the_report_states_the_run(tmp_path):
     assert "1 of the 2 conflicts that δ = 0.7 allows for 3 assignments" in page.text
     assert " a 3 33.3% 0.0% " in page.text
     assert "car – 3 ✓ 1 ✓ 2 van – – 1 ✗ 0" in page.text
-    assert "None: no label was corrected" in page.text
+    assert "None found" in page.text
     assert re.search(r'why not van .*never_accept\("b","van"\) \[mine.lp:1\]', page.text)
     strongest, weaker = page.text.index(f"{MODEL}:1 {CLASS}"), page.text.index("b:2 van")
     assert strongest < weaker
 
 
-def test_corrections_are_signs_of_attack(tmp_path):
+def test_signs_of_attack(tmp_path):
+    split = {
+        name: seen(*((label, HERE, 0.9, image) for image in range(30)))
+        for name, label in zip("abcd", ["car", "car", "van", "van"], strict=True)
+    }
+    assert "some models may be under attack" in page_of(tmp_path, fuse(split), None, 1).text
+    assert "does not look for them" in page_of(tmp_path, fuse(split, method="paper"), None, 1).text
+
+
+def test_corrections_are_shown(tmp_path):
     page = page_of(tmp_path, fuse(disputed_scene(), 'corrected("b","van",O,"car") :- object(O).'))
-    assert "Labels corrected: b 1." in page.text
+    assert " b 2 0.0% 50.0% " in page.text
     assert "van 0.40 corrected to car" in page.text
 
 

@@ -75,7 +75,7 @@ def describe(fused: Fused, objects: Sequence[int], album: Album) -> Iterator[Dis
     for number in progress(objects, "explaining disputes"):
         every = np.flatnonzero(fused.run.measures.evidence.object == number)
         rows = np.sort(every[np.argsort(-scene.score[every], kind="stable")[:_MOST_VOTES]])
-        chosen = np.flatnonzero(decisions.object == number)
+        chosen = np.flatnonzero(decisions.object == number).tolist()
         labels = [*decisions.label[chosen], *scene.label[rows], *fused.row_label[rows]]
         colours = {label: colour for colour, label in enumerate(dict.fromkeys(labels))}
         view = None if scene.box is None else _around(scene.box[rows])
