@@ -5,13 +5,15 @@ import itertools
 import logging
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from abduce.errors import InputError
 
 log = logging.getLogger(__name__)
+
+_CHECKSUM = ".checksum"
 
 
 def read_text(path: Path) -> str:
@@ -51,11 +53,23 @@ def write_text(path: Path, text: str) -> None:
 
 
 def check_replaceable(path: Path, marker: str) -> None:
-    """Refuse a folder with content unless it holds `marker`, as our own output does."""
+    """Refuse a folder with content unless we wrote it, and it holds `marker`."""
     if path.exists() and not path.is_dir():
         raise InputError(f"{path}: is a file; give the name of a folder")
-    if path.is_dir() and any(path.iterdir()) and not (path / marker).exists():
-        raise InputError(f"{path}: holds other files (it has no {marker}); give a new folder")
+    if path.is_dir() and any(path.iterdir()):
+        for name in (marker, _CHECKSUM):
+            if not (path / name).exists():
+                raise InputError(f"{path}: holds other files (it has no {name}); give a new folder")
+        if Path.cwd().is_relative_to(path.resolve()):
+            raise InputError(f"{path}: would be replaced while you are in it; run from outside it")
+
+
+def check_not_input(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:
+    """Refuse to write over a file or folder that the same command reads."""
+    read = {Path(path).resolve() for path in inputs if path}
+    for path in outputs:
+        if path and path.resolve() in read:
+            raise InputError(f"{path}: is also an input, which would be lost; give another name")
 
 
 @contextmanager
@@ -77,9 +91,6 @@ def replacing_folder(path: Path, marker: str) -> Iterator[Path]:
         draft.rename(target)
 
 
-_CHECKSUM = ".checksum"
-
-
 def _checksum(folder: Path) -> str:
     digest = hashlib.sha256()
     for file in sorted(folder.rglob("*")):
@@ -91,9 +102,7 @@ def _checksum(folder: Path) -> str:
 
 
 def _edited(folder: Path) -> bool:
-    if not (folder / _CHECKSUM).exists():
-        return any(folder.iterdir())
-    return (folder / _CHECKSUM).read_text() != _checksum(folder)
+    return any(folder.iterdir()) and (folder / _CHECKSUM).read_text() != _checksum(folder)
 
 
 def _spare_name(folder: Path) -> Path:

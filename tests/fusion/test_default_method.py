@@ -185,3 +185,18 @@ def test_joint_behaviour_is_learned_and_holds_under_attack_without_embeddings():
     assert f1(joint.prepare(flip_labels(clean, 0.9, models=2)).fuse()) > 0.7
     del novel.predictions["d"]
     assert f1(joint.prepare(joint.align(novel.predictions, truth=novel.truth)).fuse()) > 0.93
+
+
+def test_a_few_shared_images_show_that_a_lone_vote_is_enough():
+    """These models miss half of the objects, but all that they say is right."""
+
+    def sparse(seed):
+        truth, rng = world(seed, images=20).truth, np.random.default_rng(seed)
+        seen = {name: np.flatnonzero(rng.random(120) < 0.5) for name in "abc"}
+        columns = truth.image, truth.label, truth.box, np.full(120, 0.8)
+        return Labelled(
+            truth, {n: Detections(*(c[rows] for c in columns)) for n, rows in seen.items()}
+        )
+
+    fused = abduce.fit(sparse(0)).fuse(sparse(1).predictions)
+    assert len(fused.detections) == fused.run.measures.evidence.object.max() + 1 > 90

@@ -9,6 +9,7 @@ import pytest
 
 import abduce
 from abduce import Fuser, InputError, Labelled
+from abduce.cli import main
 from fitted_world import fuser, view
 from knowledge_cases import street
 
@@ -56,10 +57,10 @@ def test_fitting_again_keeps_hand_edits_beside_the_new_model(folder):
 
 
 def test_a_folder_of_other_files_is_never_replaced(tmp_path):
-    (tmp_path / "notes.txt").write_text("keep")
+    (tmp_path / "manifest.json").write_text("keep")
     with pytest.raises(InputError, match="holds other files"):
         fuser().save(tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+    assert [path.name for path in tmp_path.iterdir()] == ["manifest.json"]
 
 
 @pytest.mark.parametrize(
@@ -101,3 +102,13 @@ def test_labelled_sets_may_number_their_classes_differently(tmp_path):
     found = Fuser.load(tmp_path / "model").fuse({"b": own}).detections
     expected = abduce.fit([first, second]).fuse(second.predictions).detections
     assert found.label.tolist() == expected.label.tolist() != []
+
+
+def test_an_output_never_replaces_an_input(tmp_path, capsys):
+    for name, found in street(0).predictions.items():
+        abduce.write_detections(tmp_path / f"{name}.json", found)
+    first, before = str(tmp_path / "a.json"), (tmp_path / "a.json").read_bytes()
+    for given in ([str(tmp_path)], [first, str(tmp_path / "b.json")]):
+        assert main(["fuse", *given, "-o", first]) == 2
+        assert "is also an input" in capsys.readouterr().err
+    assert (tmp_path / "a.json").read_bytes() == before

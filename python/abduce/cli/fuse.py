@@ -6,6 +6,7 @@ from pathlib import Path
 
 from abduce.cli import fusing, workers
 from abduce.cli.options import share
+from abduce.files import check_replaceable
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,10 @@ def run(args: argparse.Namespace) -> None:
     from abduce.fusion.summary import summary
 
     output_format(args.output, args.format)
+    if args.trace:
+        output_format(args.trace)
+    if args.export:
+        check_replaceable(args.export, "README.txt")
     fuser, scene, options = fusing.read_scene(args)
     with workers.client(args) as client:
         run = fuser.prepare(

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 from abduce.cli import inputs
 from abduce.cli.options import seconds, share
+from abduce.errors import InputError
+from abduce.files import check_not_input
 
 if TYPE_CHECKING:
-    from abduce.data import Scene
+    from abduce.data import Detections, Scene
     from abduce.formats import ReadOptions
     from abduce.fusion.fused import Fused
     from abduce.fusion.fuser import Fuser
@@ -22,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--no-fit",
         action="store_true",
-        help="there is no MODEL: judge the models by their agreement (implied by a lone argument)",
+        help="no MODEL: judge the models by their agreement (implied by files, or one folder)",
     )
     add("--method", choices=("default", "paper"), default="default")
     add("--solver", choices=("asp", "ip", "hs"), default="asp", help="default: asp")
@@ -62,12 +64,10 @@ def read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOptions
 
 
 def _read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOptions"]:
-    from abduce.formats import read_predictions
     from abduce.fusion.fuser import Fuser
 
-    if args.no_fit or args.model is None:
+    if args.no_fit or args.model is None or Path(args.model).is_file():
         from abduce.align import align
-        from abduce.errors import InputError
         from abduce.fusion.store import is_model
         from abduce.fusion.unlabelled import from_scene
 
@@ -76,7 +76,7 @@ def _read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOption
             raise InputError(f"{paths[0]}: is a model; give PREDICTIONS after it, and no --no-fit")
         options = inputs.read_options(args)
         scene = align(
-            read_predictions(paths, options),
+            _read(paths, options, args),
             categories=options.categories,
             class_map=options.class_map,
             images=options.images,
@@ -84,12 +84,23 @@ def _read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOption
         return from_scene(scene), scene, options
     fuser = Fuser.load(args.model)
     options = inputs.read_options(args, fuser.models)
-    predictions = read_predictions(args.predictions, options)
-    return (
-        fuser,
-        fuser.align(predictions, class_map=options.class_map, images=options.images),
-        options,
+    predictions = _read(args.predictions, options, args)
+    scene = fuser.align(predictions, class_map=options.class_map, images=options.images)
+    return fuser, scene, options
+
+
+def _read(
+    paths: list[str], options: "ReadOptions", args: argparse.Namespace
+) -> dict[str, "Detections"]:
+    from abduce.formats import read_predictions
+
+    predictions = read_predictions(paths, options)
+    sources = (found.source for found in predictions.values())
+    check_not_input(
+        (getattr(args, name, None) for name in ("output", "trace", "report")),
+        [*paths, *sources, *args.rules, args.dataset, args.images, args.classes, args.class_map],
     )
+    return predictions
 
 
 def solve(run: "Run", args: argparse.Namespace) -> "Fused":

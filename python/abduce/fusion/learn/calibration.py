@@ -19,17 +19,22 @@ def one_hot(places: Array, amounts: Array, size: int) -> sparse.csr_matrix:
     return sparse.csr_matrix((amounts.ravel(), (rows, places.ravel())), (places.shape[1], size))
 
 
+def with_prior(stated: Array, right: Array) -> tuple[Array, Array, Array]:
+    """Probabilities, outcomes and weights, with a few rows added that take the first at their word.
+
+    Those decide where real rows are lacking.
+    """
+    more, outcome = np.tile([0.1, 0.5, 0.9], 2), np.repeat([True, False], 3)
+    weight = np.append(np.ones(len(stated)), 2 * np.where(outcome, more, 1 - more))
+    return np.append(stated, more), np.append(right, outcome), weight
+
+
 def learn_calibration(score: Array, label: Array, right: Array, classes: int) -> Array:
-    """A few made-up rows that take the score at its word decide where real ones are lacking."""
-    stated = np.tile([0.1, 0.5, 0.9], 2)
-    outcome = np.repeat([True, False], 3)
+    stated, outcome, weight = with_prior(score, right)
     offsets = one_hot(label[None], np.full(len(label), _CLASS_SCALE), classes)
-    offsets.resize(len(label) + len(stated), classes)
-    line = LogisticRegression(max_iter=300).fit(
-        sparse.hstack([score_features(np.append(score, stated)).T, offsets], "csr"),
-        np.append(right, outcome),
-        np.append(np.ones(len(score)), 2 * np.where(outcome, stated, 1 - stated)),
-    )
+    offsets.resize(len(stated), classes)
+    features = sparse.hstack([score_features(stated).T, offsets], "csr")
+    line = LogisticRegression(max_iter=300).fit(features, outcome, weight)
     weights = line.coef_[0]
     # A higher score must never be worth less.
     slopes = np.diff(np.maximum(np.cumsum(weights[:3]), 0.01), prepend=0)

@@ -10,12 +10,13 @@ from sklearn.neural_network import MLPClassifier
 
 from abduce.attack import flip_labels
 from abduce.data import Array, Scene
-from abduce.fusion.learn.calibration import one_hot
+from abduce.fusion.learn.calibration import one_hot, with_prior
 from abduce.fusion.learned import Joint, Learned, Network
 from abduce.fusion.measure import evidence as passes
 from abduce.fusion.measure.context import describe, describe_jointly
 from abduce.fusion.measure.evidence import Assembly, Recipe
 from abduce.fusion.measure.network import Features, log_odds
+from abduce.fusion.measure.numbers import logit
 from abduce.matching import match
 from abduce.scenes import targets_of
 
@@ -82,15 +83,19 @@ def with_shared_images(learned: Learned, scene: Scene) -> Learned:
 
 
 def _learn_joint(learned: Learned, scene: Scene, assembly: Assembly) -> Joint | None:
-    """None unless it does better than the per-model rule on images that it has not seen."""
-    examples = _joint(scene, assembly)
-    if learned.context is None or examples.right.sum() < _FEWEST_JOINT_HITS:
+    """The richest rule that beats the per-model one on images that it has not seen, if any."""
+    if not len(assembly.candidates):
         return None
-    general = _general(scene, assembly)
-    trial = _network(examples.where(examples.image % 4 > 0), 1)
-    held_out = examples.where(examples.image % 4 == 0)
-    if not held_out.loss(trial) < general.where(general.image % 4 == 0).loss(learned.context):
+    examples, general = _joint(scene, assembly), _general(scene, assembly)
+    test = examples.image % 4 == 0
+    if test.all() or not test.any():
         return None
+    seen, unseen = examples.where(~test), examples.where(test)
+    plain = general.where(test).loss(learned.context or _on_the_vote(general.features, 1, 0))
+    simple = unseen.loss(_recalibrated(seen))
+    enough = min(examples.right.sum(), (~examples.right).sum()) >= _FEWEST_JOINT_HITS
+    if not enough or not unseen.loss(_network(seen, 1)) < min(plain, simple):
+        return Joint(_recalibrated(examples), None) if simple < plain else None
     attacked = None
     if scene.box is not None and len(scene.classes) > 1:
         victims, parts = max(len(scene.models) // 2, 1), []
@@ -101,6 +106,20 @@ def _learn_joint(learned: Learned, scene: Scene, assembly: Assembly) -> Joint | 
             parts.append(_joint(flipped, assembled(learned, flipped)))
         attacked = _network(_stacked(parts), _NETWORKS // 2)
     return Joint(_network(examples, _NETWORKS), attacked)
+
+
+def _recalibrated(examples: Examples) -> Network:
+    """What a vote of each size is worth: all that a few shared images can show."""
+    vote = examples.features.measures[examples.features.names.index("vote")]
+    stated, outcome, weight = with_prior(vote, examples.right)
+    line = LogisticRegression().fit(logit(stated)[:, None] / 2, outcome, weight)
+    return _on_the_vote(examples.features, max(line.coef_[0, 0], 0.1), line.intercept_[0])
+
+
+def _on_the_vote(features: Features, slope: float, offset: float) -> Network:
+    weights = np.zeros((len(features.names) + features.places + 1, 1))
+    weights[0], weights[-1] = slope, offset
+    return Network(np.repeat([[-np.inf], [np.inf]], len(features.names), axis=1), weights)
 
 
 def _reach(scene: Scene, assembly: Assembly) -> tuple[float, float]:
