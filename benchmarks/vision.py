@@ -209,9 +209,9 @@ def photos(args):
     from abduce.audit.vision.training import prepare, train
 
     samples, backbone = photographs(args), cached_backbone(args)
-    extra = drawn_samples(args, "train")[::8] if args.with_drawn else []
+    extra = drawn_samples(args, "train")[::11] if args.with_drawn else []
     order, readings, blind = [], [], []
-    for fit, held in GroupKFold(5).split(samples, groups=[sample.family for sample in samples]):
+    for fit, held in GroupKFold(3).split(samples, groups=[sample.family for sample in samples]):
         training = [samples[n] for n in fit]
         model = train(prepare(training + extra, PREDICATES, backbone, args.size), Settings())
         order += [samples[n] for n in held]
@@ -221,7 +221,7 @@ def photos(args):
             for name, known in readings[-1].posteriors.items()
         }
         blind += [Reading(shares, {}, dict.fromkeys(model.description.parts, 1), True)] * len(held)
-    print(f"photographs, five folds of whole families: judges {judged(readings)}")
+    print(f"photographs, three folds of whole families: judges {judged(readings)}")
     mismatches(order, readings)
     unrelated(args, model)
     print("with no image, by how common each value is")

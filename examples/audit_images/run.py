@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from abduce.audit.vision.drawn.airframes import Family
-from abduce.audit.vision.drawn.scenes import draw
+from abduce.audit.vision.drawn.scenes import draw, write_folder
 from abduce.cli import main as abduce
 
 HERE = Path(__file__).parent
@@ -31,7 +31,8 @@ def run(*words: object) -> None:
 
 
 def main(out: Path) -> None:
-    run("audit", "draw", "--families", 64, "--each", 5, "-o", out / "training")
+    # Four of the eight layouts keep this short. `abduce audit draw` writes a full set.
+    write_folder(out / "training", [n for n in range(96) if n % 8 < 4], each=5)
     run("audit", "fit-images", out / "training", "--knowledge", "aircraft", "-o", out / "heads")
 
     images = out / "images"

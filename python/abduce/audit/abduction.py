@@ -2,10 +2,12 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import clingo
 import numpy as np
 
+from abduce.audit.attributes import Contradiction
 from abduce.audit.axioms import VIOLATED, Floats, Rows
 from abduce.audit.explanations import Candidates, prices
 from abduce.audit.grading import Grader
@@ -38,7 +40,11 @@ class Abduction:
         found: Candidates,
         degrees: Floats,
         rules: Sequence[Source] = (),
+        contradicted: Mapping[int, Sequence[Contradiction]] | None = None,
     ) -> None:
+        self.contradicted = contradicted or {}
+        self.corrected: set[tuple[int, str]] = set()
+        """The rows and attributes that `explain` corrected."""
         self.grader, self.rows, self.degrees, self.rules = grader, rows, degrees, rules
         self._files = ", ".join(rule.name for rule in rules)
         self.altered, self.bits = found.altered, found.bits
@@ -58,6 +64,7 @@ class Abduction:
     def encoding(self) -> list[Source]:
         names = self.grader.knowledge.names
         facts = [fact("price", *pair) for pair in zip(names, self.prices, strict=True)]
+        facts += [fact("attribute", name) for name in self.grader.knowledge.attributes]
         return [
             Source.read(ENCODINGS / "audit" / "abduce.lp"),
             Source("knowledge.lp", "\n".join(facts) + "\n"),
@@ -77,6 +84,11 @@ class Abduction:
         lines += [
             f"leaves({number},{sets[b]},{cost})."
             for number, b, cost in zip(numbers[record].tolist(), bits, left, strict=True)
+        ]
+        lines += [
+            fact("contradicted", number, entry.attribute)
+            for number in (numbers.tolist() if self.contradicted else ())
+            for entry in self.contradicted.get(number - 1, ())
         ]
         if described:
             axioms = self.grader.knowledge.axioms
@@ -115,7 +127,8 @@ class Abduction:
                 ranked &= costs <= costs[:, :1] + FAR
                 ranked &= np.cumsum(ranked, axis=1) <= _CONTENDERS
                 np.put_along_axis(offered, self.ranking, ranked, axis=1)
-            places = places[offered[places].any(axis=1)]
+            disputed = np.isin(self.rows[places], [] if turn else list(self.contradicted))
+            places = places[offered[places].any(axis=1) | disputed]
             for start in range(0, len(places), size):
                 batch = places[start : start + size]
                 for place, choice in self._solve(encoding, batch, offered, not turn):
@@ -153,6 +166,10 @@ class Abduction:
         answers: list[str] = []
         control.solve(on_last=lambda model: answers.append(str(model)))
         if answers:
+            for number, name in re.findall(
+                r'(?<!\S)corrected\((\d+),("(?:\\.|[^"])*")\)', answers[-1] if first else ""
+            ):
+                self.corrected.add((int(number) - 1, clingo.parse_term(name).string))
             return self._choices(answers[-1], batch, offered)
         if len(batch) > 1:
             halves = np.array_split(batch, 2)

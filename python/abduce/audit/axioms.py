@@ -88,6 +88,9 @@ class Evidence(Protocol):
     def proposals(self) -> Mapping[str, Floats]:
         """For some fields, the value that this evidence points to in each record, or NaN."""
 
+    def shown(self, row: int, axiom: Axiom) -> str:
+        """The value that this evidence points to, for an axiom that the record violates."""
+
     def notes(self, row: int) -> Sequence[str]:
         """Messages about one record, such as why the axioms abstain."""
 

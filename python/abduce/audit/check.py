@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from abduce.audit.abduction import OPTIONS, Abduction
+from abduce.audit.attributes import contradictions, with_corrections
 from abduce.audit.axioms import (
     Evidence,
 )
@@ -15,6 +16,7 @@ from abduce.audit.grading import Grader
 from abduce.audit.judgement import Judgement
 from abduce.audit.model import Model
 from abduce.audit.records import Records
+from abduce.audit.repair import STRICT
 from abduce.audit.suspects import list_suspects
 from abduce.audit.verdicts import Verdict
 from abduce.errors import InputError
@@ -53,9 +55,16 @@ def check(
         rows = grader.rows[start : start + _CHUNK]
         judged = Judgement(grader, rows, evidence, alarm)
         found = candidates(grader, rows, causes, most_fields, evidence)
-        abduction = Abduction(grader, rows, found, judged.degrees, rules)
+        contradicted = contradictions(grader, rows, evidence, judged.further)
+        abduction = Abduction(grader, rows, found, judged.degrees, rules, contradicted)
         chosen = abduction.explain(suspects)
         listed = list_suspects(grader, rows, judged.violating, found, chosen, causes, evidence)
+        for row, entries in contradicted.items():
+            place = row - start
+            corrected = [e for e in entries if (row, e.attribute) in abduction.corrected]
+            others = listed[place] if judged.violating[place] or row in records.unusable else []
+            sound = bool((judged.every[place] > STRICT).sum() == len(corrected))
+            listed[place] = with_corrections(grader, row, corrected, others, sound)
         for verdict, its_suspects in zip(judged.verdicts(), listed, strict=True):
             verdict.suspects = its_suspects
             verdicts.append(verdict)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import NDArray
 
-from abduce.audit.axioms import VIOLATED, Evidence, Flags, Floats, Rows
+from abduce.audit.axioms import VIOLATED, Evidence, Flags, Floats, Rows, violating
 from abduce.audit.causes import UNIT_SLIP, Cause, Causes, error_density, unit_slips, weigh
 from abduce.audit.grading import Grader
 from abduce.audit.nearest import nearest
@@ -34,6 +34,8 @@ SIBLING = 50.0
 """Above 1, because the repair is a known record, which is far likelier than the trend says."""
 
 SAME = 0.005
+MEASURED = 1.05
+"""The range of a repair that further evidence has measured, as a factor either way."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,13 @@ def candidates(
         _estimated(grader, causes, values, trend, sets, possible)
         for sets, possible in _likeliest_sets(trend, most_fields)
     ]
-    moves = [*_proposed(grader, causes, rows, evidence), *_from_twin(grader, causes, values)]
+    proposed = [
+        _exact(grader, values, trend, *move) for move in _proposed(grader, causes, rows, evidence)
+    ]
+    contradicted = _contradicted(grader, rows, evidence)
+    _prefer_measured(causes, contradicted, parts[0], proposed)
+    parts += proposed
+    moves = [*_from_twin(grader, causes, values)]
     if most_fields > 1:
         moves += [
             *_swapped(grader, causes, values, trend),
@@ -88,6 +96,10 @@ def candidates(
     found = Candidates(
         *(np.concatenate([getattr(p, f.name) for p in parts], axis=1) for f in fields(Candidates))
     )
+
+    if contradicted.any():  # Where only the evidence objects, other fields explain nothing.
+        only = contradicted.any(axis=1) & ~violating(grader.degrees(rows, values))
+        found.left[only[:, None] & ~(found.altered & contradicted[:, None]).any(axis=2)] = np.inf
 
     record, place = np.nonzero(np.isfinite(found.left))
     repaired = found.repaired[record, place]
@@ -232,7 +244,7 @@ def _exact(
     repaired = np.where(altered, repaired, values)
     left, repaired = np.where(possible, left, np.inf)[:, None], repaired[:, None]
     return Candidates(
-        left, order[:, None], repaired, repaired, repaired, (cause * altered)[:, None]
+        left, order[:, None], repaired, repaired.copy(), repaired.copy(), (cause * altered)[:, None]
     )
 
 
@@ -307,3 +319,26 @@ def _proposed(
             prior = error_density(shift) * (1 / value if whole else 0.15) * (np.abs(shift) > SAME)
             cause = Cause("wrong_value", f"from the {source.name} evidence", exact=whole)
             yield repaired, prior, np.full(values.shape, causes.number(cause))
+
+
+def _contradicted(grader: Grader, rows: Rows, evidence: Sequence[Evidence]) -> Flags:
+    """The fields that a violated axiom of further evidence reads."""
+    values, names = grader.records.values[rows], grader.knowledge.names
+    found = np.zeros(values.shape, bool)
+    for source in evidence:
+        reads = np.array([[name in axiom.fields for name in names] for axiom in source.axioms])
+        found |= (source.degrees(rows, values) > VIOLATED) @ reads
+    return found
+
+
+def _prefer_measured(
+    causes: Causes, contradicted: Flags, singles: Candidates, proposed: list[Candidates]
+) -> None:
+    """Where evidence contradicts a field and measures it, the trend's guess at it is withdrawn."""
+    inexact = np.array([not cause.exact for cause in causes.listed])
+    for part in proposed:
+        measured = (part.altered & np.isfinite(part.left)[..., None])[:, 0]
+        guessed = singles.altered & inexact[singles.cause] & (measured & contradicted)[:, None]
+        singles.left[guessed.any(axis=2)] = np.inf
+        spread = np.where(part.altered & inexact[part.cause], MEASURED, 1.0)
+        part.low[:], part.high[:] = part.repaired / spread, part.repaired * spread

@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 
 from abduce.audit import heads
+from abduce.audit.attributes import about_fields
 from abduce.audit.axioms import (
     VIOLATED,
     Axiom,
@@ -54,7 +55,12 @@ class Judgement:
             *(axiom for source in evidence for axiom in source.axioms),
         ]
         self.own = np.hstack([cells, self._alarm() if alarm else self.degrees])
-        self.violating = violating(np.hstack([self.own[:, 1:], *self.further]))
+        numeric = [
+            d[:, about_fields(grader, e.axioms)]
+            for e, d in zip(evidence, self.further, strict=True)
+        ]
+        self.violating = violating(np.hstack([self.own[:, 1:], *numeric]))
+        """Whether each row violates anything that a change of its numbers could mend."""
 
     def _alarm(self) -> Floats:
         """The network's degree in place of the learned axioms'. Stated relations still decide."""

@@ -31,6 +31,10 @@ def describe_cause(suspect: Suspect) -> str:
     return ": ".join(filter(None, (suspect.cause.replace("_", " "), suspect.detail)))
 
 
+def describe_range(suspect: Suspect) -> str:
+    return " to ".join(map(number, suspect.range or ()))
+
+
 def summary(verdicts: Sequence[Verdict]) -> str:
     counts = Counter(verdict.verdict for verdict in verdicts)
     tally = ", ".join(f"{counts[word]} {word}" for word in ("coherent", "incoherent", "unchecked"))
@@ -41,7 +45,7 @@ def summary(verdicts: Sequence[Verdict]) -> str:
         lines += ["", f"{verdict.id}  score {verdict.score:.1f}  {violated or 'alarm only'}"]
         lines += [
             f"  {s.field}: {number(s.declared)} -> {number(s.repair)}"
-            f" ({describe_cause(s)}; range {number(s.range[0])} to {number(s.range[1])}"
+            f" ({describe_cause(s)}{'; range ' + describe_range(s) if s.range else ''}"
             f"{'' if s.reached else '; best effort'})"
             for s in verdict.suspects
             if s.rank == 1
@@ -98,5 +102,5 @@ def write_repaired(path: Path, records: Records, verdicts: Sequence[Verdict], le
     write_table(path, renamed | {label: changes})
 
 
-def _plain(value: float) -> float | int:
-    return int(value) if value.is_integer() else value
+def _plain(value: float | str) -> float | int | str:
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -87,6 +87,7 @@ def read_records(
     if absent := [name for name in needed if name not in found]:
         log.warning("%s has no column for %s", path, ", ".join(absent))
     own = [found.get(name, name) for name in knowledge.names]
+    records = replace(records, attribute_columns={name: found[name] for name in attributes})
     return replace(records, columns=own, factors=factors, unusable=unusable, table=table)
 
 

@@ -34,6 +34,8 @@ class Records:
     unusable: dict[int, dict[int, str]] = field(default_factory=dict)
     """By row and field, the cells that hold something other than a positive number."""
     table: "Table | None" = None
+    attribute_columns: dict[str, str] = field(default_factory=dict)
+    """The input's own name for each attribute."""
 
     @classmethod
     def of(

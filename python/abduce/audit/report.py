@@ -12,7 +12,7 @@ import numpy as np
 from abduce.audit.axioms import VIOLATED, Evidence
 from abduce.audit.grading import ALLOWANCE, Grader
 from abduce.audit.model import Model
-from abduce.audit.outputs import describe_cause, number
+from abduce.audit.outputs import describe_cause, describe_range, number
 from abduce.audit.records import Records
 from abduce.audit.verdicts import Verdict
 from abduce.report import write_page
@@ -110,4 +110,5 @@ def write_report(
         cards=cards,
         number=number,
         cause=describe_cause,
+        extent=describe_range,
     )

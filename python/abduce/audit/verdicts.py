@@ -11,9 +11,10 @@ class Suspect(msgspec.Struct, gc=False):
     """A field that may be wrong, under the input's own column name and in its unit."""
 
     field: str
-    repair: float
+    repair: float | str
+    """Text only for an attribute, which has no range."""
     declared: float | str
-    range: tuple[float, float]
+    range: tuple[float, float] | None
     cause: str
     detail: str
     exact: bool

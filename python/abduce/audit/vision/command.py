@@ -55,7 +55,12 @@ def add_commands(commands: Any) -> None:
         default="{}x{}".format(*vision.SIZE),
         help="images are fitted to this (%(default)s)",
     )
-    add("--epochs", type=int, default=vision.EPOCHS, help="passes over the images (%(default)s)")
+    add(
+        "--epochs",
+        type=int,
+        default=vision.EPOCHS,
+        help="passes over the images; small sets get more (%(default)s)",
+    )
     add(
         "--grounding",
         type=float,

@@ -120,6 +120,10 @@ class ImageEvidence:
                 found[predicate.field] = np.where(sure, counts[pooled.argmax(axis=1)], np.nan)
         return found
 
+    def shown(self, row: int, axiom: Axiom) -> str:
+        known, pooled = self._posteriors[axiom.name]
+        return known[pooled[row].argmax()]
+
     def notes(self, row: int) -> list[str]:
         seen, rows = self._seen.get(row, []), np.array([row])
         notes = self._faults.get(row, []) + [

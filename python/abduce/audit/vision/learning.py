@@ -15,8 +15,8 @@ from abduce.audit.vision.readings import VISIBLE
 from abduce.progress import progress
 
 _BATCH = 16
-_SMALL_SET = 200
-"""A set with fewer images is repeated within an epoch, to make up this many."""
+_SMALL_SET = 1500
+"""A set with fewer images gets more epochs, by the square root of the shortfall."""
 _FOLDS = 4
 _ENOUGH_HELD_OUT = 120
 
@@ -54,7 +54,7 @@ def learn(examples: Examples, rows: Tensor, settings: Settings) -> Heads:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
         network = Heads(examples.features.shape[3], examples.values, examples.masks.shape[1])
-        epochs = math.ceil(settings.epochs * max(1, _SMALL_SET / len(rows)))
+        epochs = math.ceil(settings.epochs * math.sqrt(max(1, _SMALL_SET / len(rows))))
         orders = [rows[torch.randperm(len(rows))] for _ in range(epochs)]
         batches = [batch for order in orders for batch in order.split(_BATCH)]
         optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)

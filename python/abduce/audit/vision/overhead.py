@@ -85,6 +85,9 @@ class OverheadEvidence:
         found = np.where(np.isnan(self.measured[:, :2]), implied, self.measured[:, :2])
         return dict(zip(self._fields, found.T, strict=True))
 
+    def shown(self, row: int, axiom: Axiom) -> str:
+        return f"{self.measured[row, self.axioms.index(axiom)]:.4g}"
+
     def notes(self, row: int) -> list[str]:
         return self._notes.get(row, [])
 
