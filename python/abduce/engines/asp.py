@@ -5,7 +5,7 @@ search what the dual bounds leave: branch by branch, all at once, and near the b
 """
 
 import math
-from itertools import cycle
+from itertools import count, cycle
 
 import numpy as np
 
@@ -19,11 +19,12 @@ from abduce.engines.relaxation import counting_bound
 from abduce.engines.search import Best, Limit
 from abduce.engines.states import States, listable
 from abduce.engines.tree import Tree
+from abduce.progress import progress
 
 WORK = 20e6
 """The default limit. Steps are priced so that one unit takes about a microsecond."""
 
-_FIRST_SHARE = 10_000
+_FIRST_SHARE = 1e4
 _FEW_OPTIONS = 10
 """Up to this many, clingo needs no help."""
 
@@ -63,7 +64,9 @@ class Search:
             self.tree = Tree(States(groups), best, limit)
             annealing = Annealing(self.tree.states)
         share, rising = _FIRST_SHARE, False
-        while not limit.reached:
+        for _ in progress(count(), "abduction rounds"):
+            if limit.reached:
+                break
             if self.tree is not None:
                 before = best.pred
                 annealing.improve(best, limit, share / (1 if rising else 4), self.tree.latest)

@@ -139,7 +139,7 @@ class _Program:
             pred, conflicts = self.best.groups.count(choice)
             finished &= pred == round(self.pred.varValue)
             finished &= conflicts <= self.best.groups.allowance(pred)
-        return finished, lowest
+        return finished and (solved or self.best.choice is None), lowest
 
     def _highs(self) -> tuple[bool, bool, float]:
         # PuLP 3 fails on the status that HiGHS's own node limit gives, so interrupt it instead.

@@ -23,7 +23,8 @@ class Part:
     """The hypotheses that pick from some `options` and take every `fixed` one.
 
     Groups that the open options cannot tell apart are merged. Number 0 stands for those that
-    `always` hold; those that hold neither always nor `sometimes` are left out.
+    `always` hold; those that hold neither always nor `sometimes` are left out. `effect`
+    numbers the groups of each class, where the caller knows better which behave alike.
     """
 
     def __init__(
