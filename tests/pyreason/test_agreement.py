@@ -71,8 +71,3 @@ def test_the_example_traces_each_atom_to_its_rule(tmp_path):
     file, line = step["Occurred Due To"].split(":")
     rule = (export / "rules" / file).read_text().split("\n")[int(line) - 1]
     assert rule.startswith(f"{step['Label']}(x) <- assign.")
-
-    (export / "rules/mine.txt").write_text("\nodd(x) <- score(x)>=0.6\n")
-    done = subprocess.run([sys.executable, export / "run.py"], capture_output=True, text=True)
-    assert done.returncode == 2
-    assert "mine.txt:2: PyReason ignores a comparison" in done.stderr

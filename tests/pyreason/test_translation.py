@@ -10,6 +10,7 @@ from abduce.errors import InputError
 from abduce.fusion.reasoning import Rules, deduce, stock_domain
 from abduce.program.source import Source
 from abduce.program.terms import fact, term
+from abduce.pyreason_engine import run
 from fitted_world import fuser, view
 from pyreason_cases import NAMES, under
 
@@ -90,6 +91,13 @@ def test_an_error_cannot_wait_for_the_hypothesis():
     rules = Rules([Source("mine.lp", FACTS + rule), *stock_domain()])
     with pytest.raises(InputError, match=r"(?s)mine\.lp:4: .*needs the hypothesis"):
         pyreason_engine.deduce(deduce(rules, {}))
+
+
+def test_an_edit_that_pyreason_would_ignore_is_named(tmp_path):
+    (tmp_path / "rules").mkdir()
+    (tmp_path / "rules/mine.txt").write_text("# Mine.\r\nodd(x) <- score(x) >= 0.6\r\n")
+    with pytest.raises(ValueError, match=r"mine\.txt:2: PyReason ignores a comparison"):
+        run.load(None, tmp_path)
 
 
 def test_a_missing_extra_takes_one_line(monkeypatch):

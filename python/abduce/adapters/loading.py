@@ -1,5 +1,6 @@
 """Choosing the adapter for a model by the form of its name."""
 
+import re
 import runpy
 import sys
 from pathlib import Path
@@ -18,6 +19,8 @@ def load_detector(model: str, options: Options) -> Detector:
         return rcnn.load(_existing(Path(model)), options)
     if Path(model).is_file():
         raise InputError(f"{model}: give the model's folder, or its config file and --weights")
+    if not Path(model).is_dir() and not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", model):
+        raise InputError(f"{model}: no such folder")
     from abduce.adapters import detr
 
     return detr.load(model, options)
