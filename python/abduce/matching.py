@@ -41,13 +41,16 @@ def iou(first: Array, second: Array) -> Array:
 def spans(start: Array, stop: Array) -> tuple[Array, Array]:
     """Every (i, j) with start[i] <= j < stop[i]."""
     length = stop - start
-    owner = np.repeat(np.arange(len(start)), length)
-    return owner, np.arange(len(owner)) + (stop - np.cumsum(length))[owner]
+    owner = np.arange(len(start)).repeat(length)
+    return owner, np.arange(len(owner)) + (stop - length.cumsum())[owner]
 
 
 def _batched_spans(start: Array, stop: Array) -> Iterator[tuple[Array, Array]]:
-    total = np.cumsum(stop - start)
-    cuts = np.searchsorted(total, np.arange(_BATCH, total[-1] if len(total) else 0, _BATCH))
+    total = (stop - start).cumsum()
+    if not len(total) or total[-1] <= _BATCH:
+        yield spans(start, stop)
+        return
+    cuts = total.searchsorted(np.arange(_BATCH, total[-1], _BATCH))
     for low, high in zip([0, *cuts], [*cuts, len(start)], strict=True):
         owner, other = spans(start[low:high], stop[low:high])
         yield owner + low, other
@@ -61,9 +64,9 @@ def overlaps(image: Array, box: Array, least: float) -> tuple[Array, Array, Arra
     edge = image + 1j * box[:, 0]
     order = np.lexsort((box[:, 0], image))
     edge = edge[order]
-    left, top, width, height = np.ascontiguousarray(box[order].T)
+    left, top, width, height = box.take(order, axis=0).T.copy()
     right, bottom, size = left + width, top + height, width * height
-    reach = np.searchsorted(edge, edge + 1j * width * (1.001 - least), side="right")
+    reach = edge.searchsorted(edge + 1j * width * (1.001 - least), "right")
     found = []
     for one, other in _batched_spans(np.arange(1, len(order) + 1), reach):
         tall = np.minimum(bottom[one], bottom[other]) - np.maximum(top[one], top[other])
@@ -73,7 +76,13 @@ def overlaps(image: Array, box: Array, least: float) -> tuple[Array, Array, Arra
         ratio = common / (size[one] + size[other] - common)
         keep = np.flatnonzero((ratio >= least) & (ratio > 0))
         found.append((order[one[keep]], order[other[keep]], ratio[keep]))
-    first, second, ratios = map(np.concatenate, zip(*found, strict=True))
+    return _joined(found)
+
+
+def _joined(batches: list[tuple[Array, Array, Array]]) -> tuple[Array, Array, Array]:
+    if len(batches) == 1:
+        return batches[0]
+    first, second, ratios = map(np.concatenate, zip(*batches, strict=True))
     return first, second, ratios
 
 
@@ -84,7 +93,7 @@ def target_overlaps(
 
     As in COCO, the overlap with a crowd is the share of the box that lies inside it.
     """
-    order = np.argsort(targets.image, kind="stable")
+    order = targets.image.argsort(kind="stable")
     ordered = targets.image[order]
     found = []
     for row, place in _batched_spans(
@@ -97,8 +106,7 @@ def target_overlaps(
             ratio = common / np.where(targets.crowd[target], area(box[row]), union)
         keep = ratio >= least
         found.append((row[keep], target[keep], ratio[keep]))
-    rows, matched, ratios = map(np.concatenate, zip(*found, strict=True))
-    return rows, matched, ratios
+    return _joined(found)
 
 
 def best_of(group: Array, *keys: Array) -> Array:
@@ -109,9 +117,19 @@ def best_of(group: Array, *keys: Array) -> Array:
 
 def starts(ordered: Array) -> Array:
     """Where each run of equal values begins."""
-    changes = np.ones(len(ordered), bool)
-    changes[1:] = ordered[1:] != ordered[:-1]
-    return np.flatnonzero(changes)
+    return _begins(ordered).nonzero()[0]
+
+
+def runs(ordered: Array) -> tuple[Array, Array]:
+    """Those starts, and the number of each row's run."""
+    begins = _begins(ordered)
+    return begins.nonzero()[0], begins.cumsum() - 1
+
+
+def _begins(ordered: Array) -> Array:
+    begins = np.empty(len(ordered), bool)
+    begins[:1], begins[1:] = True, ordered[1:] != ordered[:-1]
+    return begins
 
 
 def match(
@@ -161,13 +179,15 @@ def leaders(priority: Array, first: Array, second: Array) -> Array:
 
 def gather(leads: Array, first: Array, second: Array, closeness: Array) -> Array:
     """Each row's leader: itself, or the closest one that it is paired with."""
+    if not len(first):
+        return np.arange(len(leads))
     mixed = np.flatnonzero(leads[first] != leads[second])
-    first, second = first[mixed], second[mixed]
+    first, second, closeness = first[mixed], second[mixed], closeness[mixed]
     head = np.where(leads[first], first, second)
     member = first + second - head
     closest = np.zeros(len(leads))
-    np.maximum.at(closest, member, closeness[mixed])
-    best = closeness[mixed] == closest[member]
+    np.maximum.at(closest, member, closeness)
+    best = closeness == closest[member]
     leader = np.where(leads, np.arange(len(leads)), len(leads))
     np.minimum.at(leader, member[best], head[best])
     return leader
@@ -184,5 +204,5 @@ def group(image: Array, box: Array | None, priority: Array, least: float = MATCH
     leads = leaders(priority, first, second)
     heads = np.flatnonzero(leads)
     number = np.empty(len(image), np.intp)
-    number[heads[np.argsort(image[heads], kind="stable")]] = np.arange(len(heads))
+    number[heads[image[heads].argsort(kind="stable")]] = np.arange(len(heads))
     return number[gather(leads, first, second, ratio)]

@@ -69,6 +69,7 @@ def test_a_folder_of_other_files_is_never_replaced(tmp_path):
         ({"format": 99}, "has format 99"),
         ({"classes": 3}, r"\$\.classes"),
         ({"kind": ""}, "not a model"),
+        ({"context": {"limits": 0.5, "weights": 1}}, r"an array.*\$\.context\.limits"),
     ],
 )
 def test_a_spoilt_manifest_is_named(folder, change, cause):

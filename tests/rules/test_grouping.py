@@ -39,6 +39,15 @@ strong(C,O) :- score(_,C,O,_), size(O,A), #sum { S,M : score(M,C,O,S) } >= A.
 strong(C,O) :- score(_,C,O,_), N < #sum { S : score(M,C,O,S), not low(M,C,O); -A,own : size(O,A) }.
 strong(C,O) :- score(_,C,O,_), not #sum { S,M : score(M,C,O,S) } > N.
 strong(C,O) :- score(_,C,O,_), #sum { S,M,P : score(M,C,O,S), near(O,P) } > 9.
+enough(C,O) :- score(_,C,O,_), size(O,A), #sum { S,M : score(M,C,O,S) } > A.
+enough(C,O) :- score(_,C,O,_), #sum { -S,M : score(M,C,O,S) } >= -N.
+enough(C,O) :- score(_,C,O,_), N <= #sum { S,M : score(M,C,O,S) } <= 9.
+once(C,O) :- score(_,C,O,_), #sum { S : score(M,C,O,S) } > N.
+once(C,O) :- score(_,C,O,_), #sum { S,M : score(M,_,O,S) } > 9.
+each(M,O) :- size(O,A), score(M,_,_,_), #sum { S,M,C : score(M,C,O,S) } > A.
+signed(O,-A) :- size(O,A). signed(O,N) :- near(O,_). signed(O,word) :- near(_,O).
+net(O) :- size(O,_), #sum { X : signed(O,X) } >= 0.
+gross(O) :- size(O,_), #sum+ { X : signed(O,X) } > N.
 heavy(O,X) :- size(O,_), mixed(X), #sum { S,M,C : score(M,C,O,S) } >= X.
 crowded(O) :- size(O,_), 2 { near(O,P); near(P,O) }.
 twice(O,P) :- near(O,P), 2 { crowded(O); crowded(P) }.
@@ -138,6 +147,16 @@ def test_a_threshold_is_grounded_once_for_each_side(texts):
     assert len("".join(texts).splitlines()) < 10
 
 
+def test_a_sum_is_grounded_once_for_each_side_of_its_bar(texts):
+    facts = random_facts(0, 5000)
+    rule = "big(O) :- size(O,A), #sum { S,M,C : score(M,C,O,S) } >= A."
+    _, _, where, score = facts["score/4"]
+    expected = np.flatnonzero(np.bincount(where, score, 5000) >= facts["size/2"][1])
+    found = Database(Program([Source("rules.lp", rule)]), facts)["big/1"][0]
+    assert sorted(found) == expected.tolist()
+    assert len("".join(texts).splitlines()) < 30
+
+
 def test_only_what_leads_to_the_wanted_atoms_is_measured():
     def dear():
         raise AssertionError("measured")
@@ -158,9 +177,10 @@ def test_a_program_can_be_sent_to_another_process():
     assert atoms_of(Database(copy, facts)) == atoms_of(Database(program, facts))
 
 
-def test_matching_values_that_span_the_whole_range():
+@pytest.mark.parametrize("count", [100, 1000])
+def test_matching_values_that_span_the_whole_range(count):
     draw = np.random.default_rng(0)
-    right = draw.choice([-(2**31) + 1, 0, 2**31 - 1, tables.code('"x"')], size=(5, 300))
+    right = draw.choice([-(2**31) + 1, 0, 2**31 - 1, tables.code('"x"')], size=(5, count))
     left = np.concatenate([right[:, :50], np.ones((5, 1), int)], axis=1)
     found, _ = tables.match(left, right)
     assert found[-1] == -1

@@ -12,7 +12,7 @@ from abduce.fusion.measure.numbers import thousandths
 from abduce.fusion.shards import Measures
 from abduce.matching import best_of
 from abduce.program.analysis import Program
-from abduce.program.tables import Columns, Facts, Names, match
+from abduce.program.tables import Columns, Facts, Names, find, match
 from abduce.scenes import subset
 
 VOCABULARY = """
@@ -44,8 +44,8 @@ def predictions_of(scene: Scene, evidence: Evidence) -> Predictions:
         return Predictions(likely.take(speakers, axis=1), speakers, speakers)
     said = np.array([scene.model, scene.label, evidence.object])
     reported = best_of(match(said[:, :0], said)[1], -scene.score)
-    speaker = speakers[match(likely[:, reported], likely[:, speakers])[0]]
-    made = np.unique(speaker[match(likely[:, reported], said[:, reported])[0] < 0])
+    speaker = speakers[find(likely[:, reported], likely[:, speakers])]
+    made = np.bincount(speaker[find(likely[:, reported], said[:, reported]) < 0]).nonzero()[0]
     key = np.hstack([said[:, reported], likely[:, made]])
     return Predictions(key, reported, np.append(speaker, made))
 
@@ -60,7 +60,7 @@ def scene_facts(
         return Names(model, scene.models), Names(label, scene.classes), number
 
     def error_score() -> Columns:
-        order = np.argsort(rows, kind="stable")
+        order = rows.argsort(kind="stable")
         values = np.empty(len(rows))
         values[order] = error_scores(
             recipe.learned, subset(scene, rows[order]), found.key[1, order]

@@ -16,7 +16,7 @@ from abduce.fusion.reasoning import Reasoning
 from abduce.matching import best_of, spans
 from abduce.naming import id_array
 from abduce.program import driver
-from abduce.program.tables import match
+from abduce.program.tables import find, match
 from abduce.program.terms import SCALE
 
 if TYPE_CHECKING:
@@ -75,15 +75,14 @@ class Fused:
         if not len(new):
             return scene.label
         said = np.array([scene.model, scene.label, self.run.measures.evidence.object])
-        place = match(said, np.array(key))[0]
+        place = find(said, key)
         return np.where(place < 0, scene.label, new[place])
 
     def holds(self, predicate: str) -> Array:
         """For each row of the scene, whether predicate(Model, Class, Object) holds."""
         scene = self.run.scene
-        atoms = np.array(self.reasoning.table(predicate, scene.models, self.classes, int))
-        keys = np.array([scene.model, self.row_label, self.run.measures.evidence.object])
-        return match(keys, atoms)[0] >= 0
+        atoms = self.reasoning.table(predicate, scene.models, self.classes, int)
+        return find([scene.model, *self._row_keys], list(atoms)) >= 0
 
     @cached_property
     def _labels(self) -> Array:
@@ -101,10 +100,10 @@ class Fused:
         _, *key, weight = self.reasoning.table(
             "backs", self.run.scene.models, self.classes, int, int
         )
-        backed = match(np.array(key), labels)[0]
+        backed = find(key, labels)
         backing = total(backed[backed >= 0], weight[backed >= 0], count) / SCALE
 
-        group = np.where(self.holds("trusted"), match(self._row_keys, labels)[0], -1)
+        group = np.where(self.holds("trusted"), find(self._row_keys, labels), -1)
         rows = np.flatnonzero(group >= 0)
         group = group[rows]
         if len(unsaid := np.flatnonzero(np.bincount(group, None, count) == 0)):
@@ -113,12 +112,12 @@ class Fused:
         if self.run.recipe.method == "default":  # Put back what rounding to thousandths took.
             chance = largest(group, evidence.chance[rows], count)
             backing += chance - thousandths(chance) / SCALE
-        return _in_order(self._merged(labels, rows, group, np.clip(backing, 0, 1)))
+        return _in_order(self._merged(labels, rows, group, backing.clip(0, 1)))
 
     def _rows_of(self, objects: Array) -> tuple[Array, Array]:
         """A user's rule may give an object a class that no trusted model gave it."""
         numbers = self.run.measures.evidence.object
-        order = np.argsort(numbers, kind="stable")
+        order = numbers.argsort(kind="stable")
         start, stop = (np.searchsorted(numbers[order], objects, side) for side in ("left", "right"))
         if (start == stop).any():
             raise InputError(
@@ -136,7 +135,7 @@ class Fused:
     def rejected(self, top: float) -> Labels:
         """The candidates that got no label, with scores below `top`."""
         evidence = self.run.measures.evidence
-        rows = np.flatnonzero(match(self._row_keys, self._labels)[0] < 0)
+        rows = np.flatnonzero(find(self._row_keys, self._labels) < 0)
         keys = self._row_keys[:, rows]
         samples, group = np.unique(match(keys[:, :0], keys)[1], return_inverse=True)
         chance = largest(group, evidence.chance[rows], len(samples))

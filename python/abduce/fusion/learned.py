@@ -1,6 +1,7 @@
 """What `fit` learns, apart from the rules: plain arrays, with no code in them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from abduce.data import Array, Id
 
@@ -107,4 +108,8 @@ class Learned:
     class_map: tuple[tuple[str, Id, Id | None], ...] = ()
 
     def member(self, name: str) -> Member:
-        return next(member for member in self.members if member.name == name)
+        return self._by_name[name]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Member]:
+        return {member.name: member for member in self.members}

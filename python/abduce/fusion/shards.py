@@ -12,6 +12,7 @@ from abduce.data import Array, Scene
 from abduce.fusion.measure import evidence as passes
 from abduce.fusion.measure.evidence import Assembly, Evidence, Recipe
 from abduce.fusion.measure.tampering import Inspection
+from abduce.matching import starts
 from abduce.pools import Pool
 from abduce.progress import progress
 from abduce.scenes import by_model, subset
@@ -79,8 +80,8 @@ def shards_of(scene: Scene, size: int) -> list[Shard]:
     """Shards of about `size` rows each."""
     reached = np.cumsum(np.bincount(scene.image))
     count = -(-len(scene) // size)
-    edges = np.unique(np.searchsorted(reached, len(scene) * np.arange(1, count + 1) // count)) + 1
-    edges = np.append(0, edges)
+    lasts = np.searchsorted(reached, len(scene) * np.arange(1, count + 1) // count)
+    edges = np.append(0, lasts[starts(lasts)] + 1)
     rows = [span.start + np.searchsorted(scene.image[span], edges) for _, span in by_model(scene)]
     spans = zip(*(pairwise(own.tolist()) for own in rows), strict=True)
     images = (range(*pair) for pair in pairwise(edges.tolist()))

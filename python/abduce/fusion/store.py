@@ -57,7 +57,9 @@ def load(folder: Path) -> tuple[Learned, RuleFiles]:
         cause = f"it has no {MANIFEST}" if folder.exists() else "there is no such folder"
         raise InputError(f"{folder}: is not a model made by `abduce fit`: {cause}")
 
-    def array(_kind: type, reference: dict[str, Any]) -> Any:
+    def array(_kind: type, reference: Any) -> Any:
+        if not isinstance(reference, dict):  # msgspec adds the place to a TypeError.
+            raise TypeError(f"Expected a reference to an array, got `{type(reference).__name__}`")
         path = folder / "arrays" / Path(str(reference.get("array"))).name
         if not path.is_file() or zlib.crc32(data := path.read_bytes()) != reference.get("crc32"):
             raise InputError(f"{path} is missing or damaged; fit the model again")
@@ -73,7 +75,7 @@ def load(folder: Path) -> tuple[Learned, RuleFiles]:
                 f"reads format {FORMAT}; upgrade abduce"
             )
         learned = msgspec.convert(manifest, Learned, dec_hook=array)
-    except (msgspec.MsgspecError, AttributeError, RecursionError) as error:
+    except (msgspec.MsgspecError, RecursionError) as error:
         raise InputError(f"{folder / MANIFEST}: {error}") from None
     rules = folder / "rules"
     files = [path for path in sorted(rules.rglob("*.lp")) if not path.name.startswith(".")]

@@ -31,14 +31,13 @@ def trace(fused: Fused) -> dict[str, list]:
     scene = fused.run.scene
     outcome, place = reasons(fused)
     names = np.array(fused.classes, object)
+    changed = fused.row_label != scene.label
     columns = {
         "model": np.array(scene.models, object)[scene.model].tolist(),
         "row": (scene.row + 1).tolist(),
         "image_id": scene.image_ids[scene.image].tolist(),
         "class": names[scene.label].tolist(),
-        "corrected_to": np.where(
-            fused.row_label != scene.label, names[fused.row_label], None
-        ).tolist(),
+        "corrected_to": np.append(names, [None])[np.where(changed, fused.row_label, -1)].tolist(),
         "object": fused.run.measures.evidence.object.tolist(),
         "outcome": outcome.tolist(),
         "output_row": [n + 1 if n >= 0 else None for n in place.tolist()],

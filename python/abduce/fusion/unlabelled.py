@@ -80,7 +80,8 @@ def _stated_rule(features: Features, standing: Array) -> Network:
     """Half the odds of the mean score and half the mean of the odds, in place of a learned rule."""
     names = np.array(features.names)
     weights = np.zeros(len(names) + features.places + 1)
-    for name, weight in {**_WEIGHTS, "model's odds": 2 * standing}.items():
+    stated: dict[str, float | Array] = {**_WEIGHTS, "model's odds": 2 * standing}
+    for name, weight in stated.items():
         weights[np.flatnonzero(names == name)] = weight
     weights[-1] = _OFFSET
     limits = np.repeat([[-np.inf], [np.inf]], len(names), axis=1)

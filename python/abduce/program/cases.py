@@ -10,6 +10,8 @@ from abduce.program.syntax import Atom, Statement
 from abduce.program.tables import Table, code, match
 
 _FAN_OUT = 6
+_CHEAP = 2_000
+"""So many cases cost less than one call to clingo, whatever they grew from."""
 
 
 @dataclass
@@ -26,7 +28,7 @@ class Cases:
     values: dict[str, Array]
     """Each variable's value in each case."""
     count: int
-    key: set[str]
+    key: frozenset[str]
     """Variables whose values tell all the cases apart."""
     covered: set[int]
     """The body literals that every case satisfies."""
@@ -37,27 +39,25 @@ class Cases:
 
     def narrow(self, possible: Array, views: list[View]) -> None:
         """Drop the cases in which the rule cannot fire, so that they cost nothing further."""
-        if not possible.all():
-            self.keep(rows := np.flatnonzero(possible))
+        if len(rows := possible.nonzero()[0]) < self.count:
+            self.keep(rows)
             for view in views:
                 view.of_case = view.of_case[rows]
 
     def view(self, atom: Atom, table: Table) -> View:
-        shared = [place for place, name in enumerate(atom.arguments) if name in self.values]
+        shared = [(place, name) for place, name in atom.variables if name in self.values]
         if not shared or not table.size:
-            size = table.shape[1]
-            return View(table, np.zeros(size, np.int64), np.full(self.count, 0 if size else -1))
-        own = [self.values[atom.arguments[place]] for place in shared]
-        of_case, group = match(own, [table[place] for place in shared])
+            size, of_case = table.shape[1], np.zeros(self.count, np.int64)
+            return View(table, np.zeros(size, np.int64), of_case if size else of_case - 1)
+        own = [self.values[name] for _, name in shared]
+        of_case, group = match(own, [table[place] for place, _ in shared])
         return View(table, group, of_case)
 
 
-def matching(rule: Statement, atom: Atom, facts: Mapping[str, Table]) -> Table:
+def matching(rule: Statement, atom: Atom, table: Table) -> Table:
     """The facts that have the atom's constants."""
-    table = facts[atom.predicate]
-    for place, argument in enumerate(atom.arguments):
-        if argument[0] == "$":
-            table = table.compress(table[place] == code(rule.fill(argument)), axis=1)
+    for place, number in atom.constants:
+        table = table.compress(table[place] == code(rule.constants[number]), axis=1)
     return table
 
 
@@ -66,38 +66,34 @@ def cases_of(rule: Statement, facts: Mapping[str, Table]) -> Cases:
 
     These are a second measure of the same detection, say, or a rival label on the same object.
     """
-    atoms = [(n, atom, matching(rule, atom, facts)) for n, atom in rule.shape.plain_atoms]
+    atoms = [(n, a, matching(rule, a, facts[a.predicate])) for n, a in rule.shape.plain_atoms]
     atoms.sort(key=lambda entry: entry[2].shape[::-1])
     number, atom, table = atoms.pop()
-    cases = Cases(dict(_variables(atom, table)), table.shape[1], set(), {number})
-    cases.key = {name for name in atom.arguments if name[0] != "$"}
+    values = {name: table[place] for place, name in atom.variables}
+    cases = Cases(values, table.shape[1], atom.key, {number})
     for number, atom, table in atoms:  # The smallest first, as it may rule out the most.
         view, size = cases.view(atom, table), table.shape[1]
-        if (view.group == np.arange(size)).all():
+        if not np.count_nonzero(view.group != np.arange(size)):
+            cases.narrow(view.of_case >= 0, [view])
             rows = view.of_case
-            if cases.count and rows.min() < 0:
-                cases.keep(np.flatnonzero(rows >= 0))
-                rows = rows[rows >= 0]
-        elif _FAN_OUT * size >= cases.count and _pairs(view) <= _FAN_OUT * cases.count:
+        elif _worth_joining(view, cases.count):
             case, rows = expand(view.of_case, view.group, size)
             cases.keep(case)
-            cases.key |= {name for name in atom.arguments if name[0] != "$"}
+            cases.key |= atom.key
         else:
             continue
-        for name, column in _variables(atom, table):
+        for place, name in atom.variables:
             if name not in cases.values:
-                cases.values[name] = column[rows]
+                cases.values[name] = table[place][rows]
         cases.covered.add(number)
     return cases
 
 
-def _variables(atom: Atom, table: Table) -> list[tuple[str, Array]]:
-    named = zip(atom.arguments, table, strict=True)
-    return [(name, column) for name, column in named if name != "_" and name[0] != "$"]
-
-
-def _pairs(view: View) -> int:
-    return int(np.bincount(view.group, minlength=len(view.group) + 1)[view.of_case].sum())
+def _worth_joining(view: View, cases: int) -> bool:
+    if cases > max(_FAN_OUT * len(view.group), _CHEAP):
+        return False
+    pairs = np.bincount(view.group, minlength=len(view.group) + 1)[view.of_case].sum()
+    return bool(pairs <= max(_FAN_OUT * cases, _CHEAP))
 
 
 def expand(wanted: Array, owner: Array, groups: int) -> tuple[Array, Array]:

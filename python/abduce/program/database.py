@@ -20,7 +20,8 @@ GROUNDING_LIMIT = 30.0
 SHORTEST_LIMIT = 2.0
 """A child process needs a moment to start, however short the user's limit."""
 _DEEP = 60
-_FEW_VALUES = 1000
+_FEW_VALUES = 200
+_KEPT_INPUTS = 128
 
 
 class Database:
@@ -113,25 +114,30 @@ class Database:
 
         # Measuring is dear, so look first at what is not measured.
         for atom in sorted(shape.required, key=lambda a: callable(self.facts.get(a.predicate))):
-            if not facts_of(atom.predicate).shape[1]:
+            if not matching(stage.rule, atom, facts_of(atom.predicate)).shape[1]:
                 return tables.empty(predicate), True
         facts = {read: facts_of(read) for read in shape.reads}
-        refuse_overflow(stage.rule, facts, self.program.constants)
 
         def run(text: str, shown: str) -> Table:
+            refuse_overflow(stage.rule, facts, self.program.constants)
             vast = is_vast(stage.rule, facts, text.count("\n"))
             return tables.read_one(shown, self._run(stage.originals, vast, f"{text}#show {shown}."))
 
         if not (self.grouped and shape.plain_atoms):
-            read = (tables.write(a.predicate, matching(stage.rule, a, facts)) for a in shape.atoms)
+            read = (
+                tables.write(a.predicate, matching(stage.rule, a, facts[a.predicate]))
+                for a in shape.atoms
+            )
             return run(stage.rule.text + "".join(dict.fromkeys(read)), predicate), True
         if sum(table.size for table in facts.values()) > _FEW_VALUES:
             return grouping.derive(stage, facts, run)
-        # What follows from a few facts, such as the classes, is often the same for the next scene.
-        inputs = [(table.shape, table.tobytes()) for table in facts.values()]
-        if (last := stage.memory.get("last")) is None or last[0] != inputs:
-            last = stage.memory["last"] = inputs, grouping.derive(stage, facts, run)
-        return last[1]
+        # What follows from a few facts, such as the classes, often comes up again in later scenes.
+        inputs = tuple([(table.shape, table.tobytes()) for table in facts.values()])
+        if (derived := stage.results.get(inputs)) is None:
+            if len(stage.results) >= _KEPT_INPUTS:
+                stage.results.clear()
+            derived = stage.results[inputs] = grouping.derive(stage, facts, run)
+        return derived
 
     def _with_recursion(self, start: dict[str, Table]) -> dict[str, Table]:
         rules = [r for p in start for r in self.program.deriving[p] if r.shape.reads & start.keys()]

@@ -6,6 +6,8 @@ What a rule derives in one of its cases depends only on
 - how the case's values compare with what the rule compares them with, and
 - those of its values that the rule computes with.
 
+A `#sum` that is only compared counts as a comparison, where that is safe (see `quota`).
+
 Cases that agree in all three have one *signature*. clingo grounds one case of each signature, and
 the others take its result with their own values filled in. This holds for any rule: one that names
 an object, or relates two, just has more signatures. Signatures are 64-bit hashes, so among a
@@ -23,11 +25,12 @@ from abduce.program.cases import Cases, View, cases_of, expand, matching
 from abduce.program.quota import Quota
 from abduce.program.stages import Stage
 from abduce.program.syntax import VARIABLE, Atom, Statement, split
-from abduce.program.tables import TERMS, Table, code
+from abduce.program.tables import TERMS, Table, code, fingerprints
 
 SMALL_SCENE = 2_000
 """Results are remembered for scenes with up to this many cases, such as video frames."""
 REMEMBERED = 200_000
+_NO_TERMS = np.empty((0, 0), np.int64)
 
 Run = Callable[[str, str], Table]
 """Grounds a program and gives the atoms of one predicate."""
@@ -44,23 +47,24 @@ def derive(stage: Stage, facts: Mapping[str, Table], run: Run) -> tuple[Table, b
 
     views: list[View] = []
     for atom, required in plan.atoms:
-        views.append(cases.view(atom, matching(rule, atom, facts)))
+        views.append(cases.view(atom, matching(rule, atom, facts[atom.predicate])))
         if required:
             cases.narrow(views[-1].of_case >= 0, views)
-    for quota in plan.quotas:
+    for quota in plan.bounds:
         cases.narrow(quota.within_reach(rule, cases, views), views)
 
     results: dict[str, Array] = {}
     if cases.count and (plan.body or plan.computed):
         case, found = plan.results(cases, views, run)
         cases.values = {name: cases.values[name] for name in arguments if name in cases.values}
-        cases.keep(case)
+        if plan.computed or len(case) < cases.count:
+            cases.keep(case)
         results = dict(zip(plan.computed, found, strict=True))
     head = np.empty((len(arguments), cases.count), np.int64)
     for place, argument in enumerate(arguments if cases.count else ()):
         column = cases.values.get(argument, results.get(argument))
         head[place] = code(rule.fill(argument)) if column is None else column
-    return head, cases.key <= set(arguments)
+    return head, cases.key.issubset(arguments)
 
 
 class _Comparison(NamedTuple):
@@ -98,10 +102,18 @@ class _Plan:
             *self.computed,
             *(a for atom, _ in self.atoms for a in atom.arguments if a not in known),
         ]
-        found = (Quota.of(literal, known, view_of) for literal in self.body)
-        self.quotas = [quota for quota in found if quota]
+        self.bounds: list[Quota] = []
+        self.sums: list[tuple[Quota, list[str]]] = []
+        """Those that need not be told apart further than by their standing, and their variables."""
         self.comparisons: list[_Comparison] = []
         for literal in self.body:
+            quota = Quota.of(literal, rule, known, view_of)
+            if quota and quota.whole:
+                self.sums.append(
+                    (quota, sorted(known.intersection(VARIABLE.findall(literal.text))))
+                )
+                continue
+            self.bounds += [quota] if quota else []
             exact += literal.terms
             for scope in ((literal,), *literal.elements):
                 binders = {
@@ -141,7 +153,7 @@ class _Plan:
 
         signatures, way = self._signatures(cases, views)
         if cases.count > SMALL_SCENE:
-            chosen, kind = _distinct(signatures)
+            chosen, kind = _distinct(_stirred([signatures]).view(np.uint64))
             found = ground(chosen)
             case, outcome = expand(kind, found[0], len(chosen))
             return case, found[1:, outcome]
@@ -150,27 +162,42 @@ class _Plan:
         if memory is None or len(memory) > REMEMBERED:
             memory = self.memory[way] = {}
         keys = signatures.tolist()
-        if new := {key: case for case, key in enumerate(keys) if key not in memory}:
+        if not memory.keys() >= (kinds := set(keys)):
+            new = {key: case for case, key in enumerate(keys) if key not in memory}
             fresh: list[list[list[int]]] = [[] for _ in new]
             for number, *result in ground(np.array([*new.values()])).T.tolist():
                 fresh[number].append(result)
             memory.update(zip(new, fresh, strict=True))
+        if not self.computed:
+            holds = {key for key in kinds if memory[key]}
+            if len(holds) == len(kinds):
+                return np.arange(cases.count), _NO_TERMS
+            return np.fromiter(map(holds.__contains__, keys), bool).nonzero()[0], _NO_TERMS
         results = list(map(memory.__getitem__, keys))
-        case = np.arange(cases.count).repeat(list(map(len, results)))
-        rows = [row for rows in results for row in rows] if self.computed else []
+        case = np.arange(cases.count).repeat(np.fromiter(map(len, results), np.intp))
+        rows = [row for rows in results for row in rows]
         return case, np.array(rows, np.int64).reshape(len(case), len(self.computed)).T
 
     def _signatures(self, cases: Cases, views: list[View]) -> tuple[Array, tuple[bool, ...]]:
-        """Each case's signature, and which comparisons it had to keep exact values for."""
-        parts = [cases.values[name] for name in self.exact]
-        for view, places in zip(views, self.seen, strict=True):
-            if not places or not len(view.group):
+        """Each case's signature, and the way in which those were made."""
+        parts, way = [cases.values[name] for name in self.exact], []
+        settled = set()
+        for quota, names in self.sums:
+            outcome = quota.standing(self.rule, cases, views)
+            way.append(outcome is None)
+            if outcome is None:
+                parts += (cases.values[name] for name in names)
+            else:
+                parts.append(outcome)
+                settled.add(quota.weights[0][0])
+        for number, (view, places) in enumerate(zip(views, self.seen, strict=True)):
+            way.append(bool(len(view.group)) and number not in settled)
+            if way[-1] and places:
+                sums = np.zeros(len(view.group) + 1, np.int64)  # A sum does not depend on order.
+                np.add.at(sums, view.group, _stirred([view.facts[place] for place in places]))
+                parts.append(sums[view.of_case])
+            elif way[-1]:
                 parts.append(view.of_case >= 0)
-                continue
-            sums = np.zeros(len(view.group) + 1, np.uint64)  # A sum does not depend on order.
-            np.add.at(sums, view.group, _hash([view.facts[place] for place in places]))
-            parts.append(sums[view.of_case])
-        way = []
         for comparison in self.comparisons:
             own, other = cases.values[comparison.own], comparison.other
             if comparison.view is None:
@@ -181,7 +208,7 @@ class _Plan:
             way.append(outcome is None)
             exact = [cases.values[name] for name in (comparison.own, other) if name in cases.values]
             parts += exact if outcome is None else [outcome]
-        return _hash(parts or [np.zeros(cases.count, np.int64)]), tuple(way)
+        return fingerprints(parts or [np.zeros(cases.count, np.int64)]), tuple(way)
 
 
 def _by_parts(comparisons: Iterable[tuple[str, str, str]]) -> Iterator[tuple[str, str, str]]:
@@ -223,19 +250,13 @@ _STEP, _MIX = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)
 _HALF = np.uint64(32)
 
 
-def _hash(columns: list[Array]) -> Array:
-    state = np.full(len(columns[0]), _STEP)
-    for column in columns:
-        if column.dtype == bool:  # One bit needs no stirring of its own.
-            state += column
-            state *= _MIX
-            continue
-        state += column.view(np.uint64)
-        state *= _MIX
+def _stirred(columns: list[Array]) -> Array:
+    """Fingerprints that can be added up, as each bit depends on all the others."""
+    state = fingerprints(columns).view(np.uint64) + _STEP
+    for factor in (_MIX, _STEP):
+        state *= factor
         state ^= state >> _HALF
-        state *= _STEP
-        state ^= state >> _HALF
-    return state
+    return state.view(np.int64)
 
 
 def _distinct(signatures: Array) -> tuple[Array, Array]:

@@ -26,6 +26,8 @@ class Stage:
     originals: Sequence[Statement] = ()
     memory: dict[Any, Any] = field(default_factory=dict)
     """What it derived from evidence seen before."""
+    results: dict[Any, tuple[Table, bool]] = field(default_factory=dict)
+    """All that it derived from a few facts, by those facts."""
 
 
 def stages_of(rules: Sequence[Statement], constants: str = "") -> list[Stage]:

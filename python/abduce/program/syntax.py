@@ -31,6 +31,21 @@ class Atom:
     def predicate(self) -> str:
         return f"{self.name}/{len(self.arguments)}"
 
+    @cached_property
+    def variables(self) -> tuple[tuple[int, str], ...]:
+        """By place, the arguments other than constants and `_`."""
+        return tuple((n, a) for n, a in enumerate(self.arguments) if a != "_" and a[0] != "$")
+
+    @cached_property
+    def constants(self) -> tuple[tuple[int, int], ...]:
+        """The place of each argument that is a constant, and that constant's number."""
+        return tuple((n, int(a[1:])) for n, a in enumerate(self.arguments) if a[0] == "$")
+
+    @cached_property
+    def key(self) -> frozenset[str]:
+        """The arguments that tell its facts apart."""
+        return frozenset(a for a in self.arguments if a[0] != "$")
+
     @property
     def is_plain(self) -> bool:
         names = [a for a in self.arguments if a != "_" and not CONSTANT.fullmatch(a)]

@@ -4,6 +4,7 @@ Inside, a `Table` is an int64 array with a row for each argument and a column fo
 number stands for itself, and any other term for its place in one list of terms, plus `TERMS`.
 """
 
+import random
 import re
 import threading
 from collections import defaultdict
@@ -21,6 +22,8 @@ from abduce.program.terms import LARGEST, term
 
 Table = Array
 TERMS = 2**32
+FEW = 600
+"""Up to this many atoms, the number of calls to numpy counts for more than the work in them."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +103,8 @@ def from_columns(predicate: str, columns: Columns) -> Table:
 
 
 def to_columns(predicate: str, table: Table, kinds: Sequence[Kind]) -> tuple[Array, ...]:
+    if not table.shape[1]:
+        return tuple(np.empty(0, object if kind is str else np.int64) for kind in kinds)
     columns = []
     for place, (column, kind) in enumerate(zip(table, kinds, strict=True), 1):
         if kind is str:
@@ -111,7 +116,7 @@ def to_columns(predicate: str, table: Table, kinds: Sequence[Kind]) -> tuple[Arr
         else:
             read = places(column, codes_of(tuple(kind)))
             wrong, expected = read < 0, "one of " + ", ".join(map(term, kind[:20]))
-        if wrong.any():
+        if np.count_nonzero(wrong):
             atom = write(predicate, table[:, [wrong.argmax()]]).rstrip(".\n")
             raise InputError(f"the rules derive {atom}, but argument {place} must be {expected}")
         columns.append(read)
@@ -184,11 +189,48 @@ def match(left: Table | list[Array], right: Table | list[Array]) -> tuple[Array,
     split, count = len(left[0]), len(right[0])
     if not count:
         return np.full(split, -1), np.empty(0, np.int64)
+    if split + count <= FEW:
+        other = fingerprints(right)
+        found = _search(np.concatenate([fingerprints(left), other]), other)
+        return found[:split], found[split:]
     keys, size = _keys(left, right)
     slots = np.zeros(size, np.int32)
     slots[keys[split:]] = np.arange(1, count + 1, dtype=np.int32)
     found = np.subtract(slots.take(keys), 1, dtype=np.int64)
     return found[:split], found[split:]
+
+
+def find(left: Table | list[Array], right: Table | list[Array]) -> Array:
+    """The first half of `match`: where each atom of `left` is in `right`, or -1."""
+    if not len(left[0]):
+        return np.empty(0, np.int64)
+    if len(right[0]) and len(left[0]) + len(right[0]) <= FEW:
+        return _search(fingerprints(left), fingerprints(right))
+    return match(left, right)[0]
+
+
+def _search(wanted: Array, among: Array) -> Array:
+    order = among.argsort(kind="stable")
+    found = order[among[order].searchsorted(wanted, "right") - 1]
+    found[among[found] != wanted] = -1
+    return found
+
+
+def fingerprints(table: Table | list[Array]) -> Array:
+    """A 64-bit hash of each atom: the sum of its arguments, each times a factor of its own."""
+    if len(table) == 1:
+        return table[0].astype(np.int64, copy=False)
+    if len(table[0]) <= FEW:
+        return _factors(len(table)).dot(table)
+    sums = np.zeros(len(table[0]), np.int64)
+    for column, factor in zip(table, _factors(len(table)), strict=True):
+        sums += column * factor
+    return sums
+
+
+@cache
+def _factors(count: int) -> Array:
+    return np.frombuffer(random.Random(0).randbytes(8 * count), np.int64) | 1
 
 
 def _keys(left: Table | list[Array], right: Table | list[Array]) -> tuple[Array, int]:
@@ -214,16 +256,13 @@ def _keys(left: Table | list[Array], right: Table | list[Array]) -> tuple[Array,
 
 def places(column: Array, values: Array) -> Array:
     """Where each entry of the column is among the values, or -1."""
-    if len(column) * len(values) < 4096 and len(values):  # Few steps matter more than few sums.
-        equal = column[:, None] == values
-        return np.where(equal.any(axis=1), equal.argmax(axis=1), -1)
-    return match([column], [values])[0]
+    return find([column], [values])
 
 
 def union(tables: Sequence[Table]) -> Table:
     """Each atom of the tables, once."""
     table = np.concatenate(tables, axis=1)
-    if not table.size:
+    if not table.size or table.shape[1] == 1:
         return table[:, :1]
     groups = match(table[:, :0], table)[1]
     return table.compress(groups == np.arange(len(groups)), axis=1)

@@ -8,7 +8,7 @@ from abduce.data import Array, Scene
 from abduce.fusion.measure.boxes import mean_boxes, pull
 from abduce.fusion.measure.numbers import largest, total
 from abduce.fusion.measure.reliability import Reliability
-from abduce.matching import gather, leaders, overlaps, spans, starts
+from abduce.matching import gather, leaders, overlaps, runs, spans, starts
 
 _CLOSE_IOU = 0.6
 """Boxes with one label that overlap this much show one thing."""
@@ -52,17 +52,17 @@ def find_candidates(
 ) -> Candidates:
     """`objects`, a number for each row, replaces our own grouping."""
     classes, weight = len(scene.classes), reliability.probability * reliability.share
+    pulls = pull(scene.score, reliability.share)
     if objects is None and scene.box is not None:
-        key = _leader_of(scene, scene.box, label, reliability.share)
+        key = _leader_of(scene, scene.box, label, reliability.share, pulls)
     else:
         objects = scene.image if objects is None else objects
         key = objects * classes + label
 
     # Rows come by model and falling score, so the first of each model in a group speaks for it.
-    order = np.argsort(key, kind="stable")
-    firsts = starts(key[order])
+    order = key.argsort(kind="stable")
     group = np.empty(len(scene), np.intp)
-    group[order] = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(scene)))
+    firsts, group[order] = runs(key[order])
     speakers = order[starts((group * len(scene.models) + scene.model)[order])]
     vote = total(group[speakers], weight[speakers], len(firsts))
 
@@ -72,9 +72,8 @@ def find_candidates(
     renumbered = np.empty_like(place)
     renumbered[place] = np.arange(len(place))
     group, sample, vote = renumbered[group], sample[place], vote[place]
-    speakers = speakers[np.argsort(group[speakers], kind="stable")]
+    speakers = speakers[group[speakers].argsort(kind="stable")]
     image, label = scene.image[sample], label[sample]
-    pulls = pull(scene.score, reliability.share)
     box = None if scene.box is None else mean_boxes(scene.box, group, pulls, len(vote))
 
     if objects is None:
@@ -85,15 +84,16 @@ def find_candidates(
         owner = _objects(label, vote, first, second, ratio, classes)
     else:
         owner = np.unique(objects[sample], return_inverse=True)[1]
-        together = np.argsort(owner, kind="stable")
-        ends = np.searchsorted(owner[together], owner[together], side="right")
-        first, second = (together[side] for side in spans(np.arange(1, len(ends) + 1), ends))
+        together = owner.argsort(kind="stable")
+        stop = np.searchsorted(owner[together], owner[together], side="right")
+        first, second = (together[side] for side in spans(np.arange(1, len(stop) + 1), stop))
         ratio = np.ones(len(first))
-    rivals = (np.append(first, second), np.append(second, first), np.append(ratio, ratio))
+    ends = np.concatenate([first, second]), np.concatenate([second, first])
+    rivals = (*ends, np.concatenate([ratio, ratio]))
     return Candidates(group, speakers, image, label, box, vote, owner, rivals)
 
 
-def _leader_of(scene: Scene, box: Array, label: Array, share: Array) -> Array:
+def _leader_of(scene: Scene, box: Array, label: Array, share: Array, pulls: Array) -> Array:
     """A number for each row's group, found by tight grouping and then by joining the groups."""
     models, cell = len(scene.models), scene.image * len(scene.classes) + label
     weight = scene.score * share * models
@@ -103,11 +103,11 @@ def _leader_of(scene: Scene, box: Array, label: Array, share: Array) -> Array:
     confirmed = total(first, weight[second] * closeness, len(scene))
     confirmed += total(second, weight[first] * closeness, len(scene))
     leads = leaders(weight + confirmed * np.sqrt(weight), first, second)
-    group, count = (np.cumsum(leads) - 1)[gather(leads, first, second, ratio)], int(leads.sum())
+    group, count = (leads.cumsum() - 1)[gather(leads, first, second, ratio)], int(leads.sum())
 
     said = largest(scene.model * count + group, weight, models * count).reshape(models, count)
     strength = said.sum(axis=0)
-    merged = mean_boxes(box, group, pull(scene.score, share), count)
+    merged = mean_boxes(box, group, pulls, count)
     first, second, ratio = overlaps(cell[leads], merged, _LOOSE_IOU)
     both = np.minimum(said.take(first, axis=1), said.take(second, axis=1)).sum(axis=0)
     one_thing = both < _SEEN_APART * np.minimum(strength[first], strength[second])
@@ -120,12 +120,15 @@ def _objects(
     label: Array, vote: Array, first: Array, second: Array, ratio: Array, classes: int
 ) -> Array:
     close = ratio >= SAME_OBJECT_IOU
+    if not close.any():
+        return np.arange(len(label))
     first, second, ratio = first[close], second[close], ratio[close]
     leads = leaders(vote, first, second)
     leader = gather(leads, first, second, ratio)
     # An object holds one candidate of each label; a weaker second one stands alone.
     followers = np.flatnonzero(~leads)
     claims = leader[followers] * classes + label[followers]
-    extra = np.delete(followers, np.unique(claims, return_index=True)[1])
+    order = claims.argsort(kind="stable")
+    extra = followers[order[1:][claims[order[1:]] == claims[order[:-1]]]]
     leads[extra], leader[extra] = True, extra
-    return (np.cumsum(leads) - 1)[leader]
+    return (leads.cumsum() - 1)[leader]

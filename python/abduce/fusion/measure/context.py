@@ -6,7 +6,7 @@ from abduce.data import Array, Scene
 from abduce.fusion.measure.candidates import Candidates
 from abduce.fusion.measure.network import Features
 from abduce.fusion.measure.numbers import largest, logit, total
-from abduce.matching import best_of, iou, spans, starts
+from abduce.matching import best_of, iou, runs, spans
 
 _NEGLIGIBLE = 0.01
 _NEIGHBOUR = 0.04
@@ -17,7 +17,7 @@ Named = dict[str, Array]
 
 
 def _features(measures: Named, places: Array, amounts: Array, size: int) -> Features:
-    blocks = {name: np.atleast_2d(block) for name, block in measures.items()}
+    blocks = {name: block if block.ndim > 1 else block[None] for name, block in measures.items()}
     names = tuple(name for name, block in blocks.items() for _ in range(len(block)))
     return Features(np.concatenate(list(blocks.values())), places, amounts, size, names)
 
@@ -101,9 +101,7 @@ def _surroundings(
     if candidates.box is None:
         return {}
     count, sure = len(vote), vote * vote
-    firsts = starts(candidates.image * classes + candidates.label)
-    sizes = np.diff(firsts, append=count)
-    cell = np.repeat(np.arange(len(firsts)), sizes)
+    firsts, cell = runs(candidates.image * classes + candidates.label)
     first = firsts[cell]
     is_first = first == np.arange(count)
 
@@ -113,7 +111,7 @@ def _surroundings(
     peers = np.maximum(of_peers(sure), 0)
     image = candidates.image - candidates.image[:1]
     others = np.maximum(total(image, sure, 0)[image] - peers - sure, 0)
-    best_peer = vote[np.minimum(first + is_first, count - 1)] * (sizes[cell] > 1)
+    best_peer = vote[np.minimum(first + is_first, count - 1)] * (np.bincount(cell)[cell] > 1)
     x, y, width, height = candidates.box.T
     extents = np.log(width), np.log(height)
     odd_size = [
@@ -125,11 +123,11 @@ def _surroundings(
     one, other = spans(first[subjects], first[subjects] + reach[cell[subjects]])
     one = subjects[one]
     weight, area = vote[other] * (one != other), width * height
-    across = np.abs((x + width / 2)[one] - (x + width / 2)[other])
-    down = np.abs((y + height / 2)[one] - (y + height / 2)[other])
+    x, y, own_area, other_area = x + width / 2, y + height / 2, area[one], area[other]
+    across, down = np.abs(x[one] - x[other]), np.abs(y[one] - y[other])
     common = _shared(across, width[one], width[other]) * _shared(down, height[one], height[other])
-    ratio = common / (area[one] + area[other] - common)
-    nearness = (across * across + down * down) / area[one]
+    ratio = common / (own_area + other_area - common)
+    nearness = (across * across + down * down) / own_area
     apart, above = weight * weight * (ratio < 0.3), weight * (other < one)
     general = {
         "peers": np.log1p(peers),
@@ -137,8 +135,8 @@ def _surroundings(
         "best peer": best_peer,
         "odd size": np.array(odd_size),
         "on a surer peer": 2 * largest(one, ratio * above, count),
-        "in a surer peer": largest(one, common / area[one] * above, count),
-        "around a surer peer": largest(one, common / area[other] * above, count),
+        "in a surer peer": largest(one, common / own_area * above, count),
+        "around a surer peer": largest(one, common / other_area * above, count),
         "neighbours": np.log1p(total(one, np.exp(-nearness / 50) * apart, count)),
     }
     if not detailed:
@@ -147,7 +145,7 @@ def _surroundings(
         "unsure peers": np.log1p(np.maximum(of_peers(vote - sure), 0)),
         "surest": is_first,
         "on weaker peers": np.log1p(4 * total(one, ratio * (weight - above), count)),
-        "around peers": np.log1p(total(one, (common / area[other]) ** 2 * weight, count)),
+        "around peers": np.log1p(total(one, (common / other_area) ** 2 * weight, count)),
         "close neighbours": np.log1p(total(one, np.exp(-nearness / 8) * apart, count)),
         "width": extents[0] - _USUAL_LOG_SIZE,
         "height": extents[1] - _USUAL_LOG_SIZE,

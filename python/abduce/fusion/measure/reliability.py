@@ -86,7 +86,7 @@ def _by_image(scene: Scene, strangeness: Array, images: Array) -> Array:
     """Each model's mean strangeness on these images, drawn towards that of all models."""
     models, first = len(scene.models), images[0]
     view, size = (scene.image - first) * models + scene.model, (images[-1] - first + 1) * models
-    sums = total(view, np.clip(strangeness, -6, 6), size).reshape(-1, models)
+    sums = total(view, strangeness.clip(-6, 6), size).reshape(-1, models)
     counts = np.bincount(view, None, size).reshape(-1, models)
     overall = sums.sum(axis=1, keepdims=True) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     return ((sums + 3 * overall) / (counts + 3))[images - first]

@@ -37,42 +37,51 @@ def inspect(learned: Learned, scene: Scene) -> Inspection:
     count = len(scene)
     likely, lead, strangeness = scene.label.copy(), np.zeros(count), np.zeros(count)
     mismatch, tally = np.zeros((2, count), bool), np.zeros((2, len(scene.models)), np.int64)
+    signatures = [
+        learned.member(name).signature if name in scene.embeddings else None
+        for name in scene.models
+    ]
+    if not any(signatures):
+        return Inspection(likely, lead, mismatch, strangeness, tally)
+
+    expected = np.zeros((2, count))
+    tolerance = np.full((len(signatures), len(scene.classes)), np.inf)
+    known = np.zeros(tolerance.shape, bool)
     for name, span in by_model(scene):
-        signature = learned.member(name).signature
-        if signature is None or name not in scene.embeddings:
+        model = scene.model[span.start]
+        if (signature := signatures[model]) is None:
             continue
+        tolerance[model], known[model] = signature.tolerance, signature.known
+        tally[1, model] = span.stop - span.start
         mean, spread = signature.usual_distance
         for start in range(span.start, span.stop, _BLOCK):
             rows = slice(start, min(start + _BLOCK, span.stop))
             vectors = scene.embeddings[name].take(scene.row[rows], axis=0).astype(float)
             likely[rows], lead[rows] = read_label(signature, vectors, scene.label[rows])
-            labels = np.array([scene.label[rows], likely[rows]])
-            mismatch[:, rows] = _mismatch(signature, vectors, labels, scene.score[rows])
+            scores = vectors @ signature.score_head[:-1] + signature.score_head[-1]
+            expected[:, rows] = scores[np.arange(len(scores)), (scene.label[rows], likely[rows])]
             distance = log_distance(signature.centres, signature.whitening, vectors, likely[rows])
             strangeness[rows] = (distance - mean) / spread
-        # A rare label counts as contradicted only if the score is exactly that of another class.
-        exact = np.isfinite(signature.tolerance)[likely[span]] & ~mismatch[1, span]
-        testable = signature.known[scene.label[span]] | exact
-        contradicted = np.count_nonzero(testable & (lead[span] > DISPUTED))
-        tally[:, scene.model[span.start]] = contradicted, span.stop - span.start
-    return Inspection(likely, lead, mismatch, strangeness, tally)
 
-
-def _mismatch(signature: Signature, vectors: Array, labels: Array, score: Array) -> Array:
-    expected = vectors @ signature.score_head[:-1] + signature.score_head[-1]
-    gap = np.abs(expected[np.arange(len(score)), labels] - logit(score))
+    tolerance, score = tolerance[scene.model, (scene.label, likely)], scene.score
     # Near 0 and 1, rounding alone moves the logit far.
-    return gap > signature.tolerance[labels] + 1e-3 / (score * (1 - score) + 1e-9)
+    mismatch = np.abs(expected - logit(score)) > tolerance + 1e-3 / (score * (1 - score) + 1e-9)
+    # A rare label counts as contradicted only if the score is exactly that of another class.
+    testable = known[scene.model, scene.label] | (np.isfinite(tolerance[1]) & ~mismatch[1])
+    tally[0] = np.bincount(scene.model[testable & (lead > DISPUTED)], None, len(signatures))
+    return Inspection(likely, lead, mismatch, strangeness, tally)
 
 
 def read_label(signature: Signature, vectors: Array, reported: Array) -> tuple[Array, Array]:
     """The likeliest known label of each embedding, and its log-odds against the reported one."""
-    if not signature.known.any():
+    if not (known := np.count_nonzero(signature.known)):
         return reported, np.zeros(len(reported))
     odds = vectors @ signature.label_head[:-1]
     odds += np.where(signature.known, signature.label_head[-1], -np.inf)
     likely, rows = odds.argmax(axis=1), np.arange(len(reported))
     lead = odds[rows, likely] - odds[rows, reported]
+    if known == len(signature.known):
+        return likely, lead
     # The embedding says nothing about a class that training hardly saw, but its rarity does.
     return likely, np.where(signature.known[reported], lead, -np.log(signature.frequency[reported]))
 
@@ -94,8 +103,9 @@ def tampering_rates(learned: Learned, models: tuple[str, ...], tally: Array) -> 
 def changed(learned: Learned, scene: Scene, inspection: Inspection, rates: Array) -> Array:
     """For each row, the probability that its label was changed from the likely one."""
     chance = np.zeros(len(scene))
-    for name, span in by_model(scene):
-        rows = span.start + np.flatnonzero(inspection.likely[span] != scene.label[span])
+    differs = inspection.likely != scene.label
+    for name, span in by_model(scene) if differs.any() else ():
+        rows = span.start + np.flatnonzero(differs[span])
         signature = learned.member(name).signature
         if signature is None or not len(rows):
             continue
@@ -118,7 +128,7 @@ def witnessed(scene: Scene, label: Array, mismatch: Array) -> tuple[Array, Array
     """
     if scene.box is None or not mismatch.any():
         return np.empty(0, np.intp), np.empty(0, np.intp)
-    near = np.flatnonzero(np.isin(scene.image, scene.image[mismatch]))
+    near = np.flatnonzero(np.bincount(scene.image, mismatch)[scene.image])
     first, second, ratio = overlaps(scene.image[near], scene.box[near], MATCH_IOU)
     row, witness = near[np.append(first, second)], near[np.append(second, first)]
     heard = mismatch[row] & ~mismatch[witness] & (scene.model[row] != scene.model[witness])

@@ -13,7 +13,7 @@ from abduce.engines import Problem
 from abduce.engines.checker import trusted
 from abduce.errors import InputError
 from abduce.program.database import Database
-from abduce.program.tables import Table, match, name_of, places, text_of, union
+from abduce.program.tables import Table, find, name_of, places, text_of, union
 
 Hypothesis = Mapping[tuple[str, str], int]
 """The ε of each accepted (model, class) pair."""
@@ -56,22 +56,20 @@ def task_of(atoms: Database) -> Task:
         raise InputError("there is no ε to accept a pair at: state one, such as epsilon(0).")
 
     survives = np.ones((predicts.shape[1], len(epsilons)), bool)
-    survives[match(predicts, atoms["error/3"])[0] >= 0] = False
+    if atoms["error/3"].size:
+        survives[find(predicts, atoms["error/3"]) >= 0] = False
     error_at = atoms["error_at/4"]
     for column, epsilon in enumerate(epsilons):
         flagged = error_at[:3].compress(error_at[3] == epsilon, axis=1)
-        survives[match(predicts, flagged)[0] >= 0, column] = False
-
-    exclusive = np.zeros((len(classes) + 1,) * 2, bool)  # The last place takes unknown classes.
-    if atoms["exclusive/2"].size:
-        exclusive[tuple(places(side, class_codes) for side in atoms["exclusive/2"])] = True
-    exclusive = (exclusive | exclusive.T)[:-1, :-1]
-    np.fill_diagonal(exclusive, False)
+        survives[find(predicts, flagged) >= 0, column] = False
 
     incompatible, covered = atoms["incompatible/4"], atoms["must_cover/1"][0]
     objects, first, second, covered = _numbered(predicts[2], *incompatible[1::2], covered)
-    one, other = (places(side, class_codes) for side in incompatible[::2])
-    real = (one >= 0) & (other >= 0) & ((one != other) | (first != second))
+    links = incompatible.T
+    if len(links):
+        one, other = (places(side, class_codes) for side in incompatible[::2])
+        real = (one >= 0) & (other >= 0) & ((one != other) | (first != second))
+        links = np.column_stack([one, first, other, second])[real]
 
     def pairs(table: Table) -> frozenset[tuple[int, int]]:
         if not table.size:
@@ -88,13 +86,24 @@ def task_of(atoms: Database) -> Task:
         survives=survives,
         delta=Fraction(0),
         epsilons=tuple(epsilons),
-        exclusive=None if exclusive.sum() == len(classes) * (len(classes) - 1) else exclusive,
-        links=np.column_stack([one, first, other, second])[real],
+        exclusive=_exclusive(atoms["exclusive/2"].tobytes(), tuple(classes.values())),
+        links=links,
         required=pairs(required),
         forbidden=pairs(atoms["never_accept/2"]),
         covered=covered,
     )
     return Task(problem, predicts, models, classes)
+
+
+@lru_cache(maxsize=4)
+def _exclusive(pairs: bytes, classes: tuple[int, ...]) -> Array | None:
+    """`exclusive/2` as the engines take it. It seldom changes from one frame to the next."""
+    exclusive = np.zeros((len(classes) + 1,) * 2, bool)  # The last place takes unknown classes.
+    sides = np.frombuffer(pairs, np.int64).reshape(2, -1)
+    exclusive[tuple(places(side, np.array(classes, np.int64)) for side in sides)] = True
+    exclusive = (exclusive | exclusive.T)[:-1, :-1]
+    np.fill_diagonal(exclusive, False)
+    return None if exclusive.sum() == len(classes) * (len(classes) - 1) else exclusive
 
 
 def _names(*columns: Array) -> dict[str, int]:
