@@ -50,12 +50,12 @@ def simulate(
 
     With `shared` errors, 12% of objects resemble a neighbouring class, and 1% of all labels are
     random. With `independent` errors, 2% to 30% of a model's labels for a class are random.
-    `equal` is `independent` with models that are equally skilled on average.
+    `equal` is `independent` with equally frequent classes, and models equal on average.
     """
     random = np.random.default_rng(1)
-    frequency = 1 / np.arange(1, classes + 1) ** 0.8
+    decay, spread = (0, 0) if errors == "equal" else (0.8, 0.5)
+    frequency = 1 / np.arange(1, classes + 1) ** decay
     truth = random.choice(classes, objects, p=frequency / frequency.sum())
-    spread = 0 if errors == "equal" else 0.5
     skill = random.normal(1, spread, (models, 1)) + random.normal(0, 0.5, (models, classes))
     ease = random.normal(0, 1.5, objects)
     model, where = np.nonzero(random.logistic(size=(models, objects)) < skill[:, truth] + ease)

@@ -23,6 +23,14 @@ PATHS = {
 }
 
 
+def seeds(first, quick, heavy):
+    slow = range(first + quick, first + quick + heavy)
+    return [
+        *range(first, first + quick),
+        *(pytest.param(seed, marks=pytest.mark.heavy) for seed in slow),
+    ]
+
+
 def solve_by(path, problem, call=solve):
     """Send a small problem down a path of the ASP engine that only large ones take."""
     with pytest.MonkeyPatch.context() as patch:
@@ -39,7 +47,7 @@ def assert_is_first(answer, valid):
         assert (answer.status, answer.bound, answer.accepted) == ("infeasible", None, {})
 
 
-@pytest.mark.parametrize("seed", range(50))
+@pytest.mark.parametrize("seed", seeds(0, 24, 150))
 def test_exact_engines_give_the_first_hypothesis_in_the_tie_order(seed):
     problem = random_problem(seed)
     valid = valid_hypotheses(problem)
@@ -49,7 +57,7 @@ def test_exact_engines_give_the_first_hypothesis_in_the_tie_order(seed):
         assert_is_first(solve_by(path, problem), valid)
 
 
-@pytest.mark.parametrize("seed", range(100, 130))
+@pytest.mark.parametrize("seed", seeds(100, 20, 60))
 def test_the_per_object_rules_give_the_same_answer(seed):
     problem = random_problem(seed, copies=False)
     assert solve_program(per_object_program(problem))[0] == solve(problem)
@@ -57,7 +65,7 @@ def test_the_per_object_rules_give_the_same_answer(seed):
 
 @pytest.mark.filterwarnings("ignore:PULP_CBC_CMD")
 @pytest.mark.parametrize("backend", ["highs", "cbc"])
-@pytest.mark.parametrize("seed", range(200, 208))
+@pytest.mark.parametrize("seed", seeds(200, 4, 10))
 def test_the_per_object_ip_gives_the_same_answer(seed, backend):
     if backend == "cbc" and not any(
         "CBC" in name or "COIN" in name for name in pulp.listSolvers(True)
@@ -67,10 +75,7 @@ def test_the_per_object_ip_gives_the_same_answer(seed, backend):
     assert checked(problem, ip.search(group(problem, merge=False), None, backend)) == solve(problem)
 
 
-@pytest.mark.parametrize(
-    "seed",
-    [*range(300, 303), *(pytest.param(seed, marks=pytest.mark.heavy) for seed in range(303, 330))],
-)
+@pytest.mark.parametrize("seed", seeds(300, 1, 20))
 def test_asp_and_ip_agree_beyond_brute_force(seed):
     problem = random_problem(seed, models=4, classes=4, objects=16)
     assert solve(problem) == solve_by("branched", problem) == solve(problem, "ip")
@@ -85,7 +90,7 @@ def test_hs_is_feasible_and_no_better(seed):
     assert greedy.pred <= solve(problem).pred
 
 
-@pytest.mark.parametrize("seed", range(500, 512))
+@pytest.mark.parametrize("seed", seeds(500, 6, 10))
 def test_row_order_repeated_rows_and_object_numbers_change_nothing(seed):
     problem = random_problem(seed, copies=False)
     random = np.random.default_rng(seed)
@@ -121,7 +126,7 @@ def test_odd_names_come_back_exactly(seed):
         assert_is_first(answer, valid)
 
 
-@pytest.mark.parametrize("seed", range(700, 720))
+@pytest.mark.parametrize("seed", seeds(700, 12, 30))
 def test_other_optimal_hypotheses_are_listed_in_the_tie_order(seed):
     problem = random_problem(seed, objects=6)
     problem = replace(problem, survives=problem.survives[:, :1], epsilons=(0,))

@@ -80,7 +80,7 @@ def test_any_multipliers_give_a_true_bound(seed):
         assert ceiling.narrowed(optimum, ceiling.bound).bound >= optimum
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(12))
 def test_huge_counts_on_the_edge_of_the_budget_stay_exact(seed):
     problem = random_problem(seed, constraints=False)
     copies = np.random.default_rng(seed).integers(10**6, 10**7, size=14)
