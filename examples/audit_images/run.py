@@ -17,9 +17,9 @@ HERE = Path(__file__).parent
 
 # Families from 160 on are not trained on. 160 has two engines, 161 four, and both a low wing.
 PICTURES = {
-    "wrong-count": draw(Family.numbered(161), 0, occlusion=0),
-    "wrong-thrust": draw(Family.numbered(160), 0, occlusion=0),
-    "wrong-wing": draw(Family.numbered(160), 1, occlusion=0),
+    "wrong-count": draw(Family.numbered(161), 3, occlusion=0),
+    "wrong-thrust": draw(Family.numbered(160), 5, occlusion=0),
+    "wrong-wing": draw(Family.numbered(160), 4, occlusion=0),
     "sound": draw(Family.numbered(160), 2, occlusion=0),
 }
 
@@ -31,9 +31,10 @@ def run(*words: object) -> None:
 
 
 def main(out: Path) -> None:
-    # Four of the eight layouts keep this short. `abduce audit draw` writes a full set.
-    write_folder(out / "training", [n for n in range(96) if n % 8 < 4], each=5)
-    run("audit", "fit-images", out / "training", "--knowledge", "aircraft", "-o", out / "heads")
+    # Only jets with two or four engines, to keep this short. `abduce audit draw` has all layouts.
+    write_folder(out / "training", [n for n in range(128) if n % 8 < 2], each=12)
+    options = "--knowledge", "aircraft", "--epochs", 5, "-o", out / "heads"
+    run("audit", "fit-images", out / "training", *options)
 
     images = out / "images"
     images.mkdir(exist_ok=True)

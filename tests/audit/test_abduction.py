@@ -184,6 +184,8 @@ class Counted:
         declared = values[:, aircraft().knowledge.names.index("engines"), None]
         return 6 * np.sign(np.abs(declared - self.seen))
 
+    costs = degrees
+
     def proposals(self):
         return {"engines": np.array([self.seen])}
 

@@ -102,6 +102,12 @@ def test_the_image_tells_a_wrong_engine_count_from_a_wrong_thrust(folder):
     assert verdicts[THRUST].strata["image"].verdict == "coherent"
 
 
+def test_an_image_too_unsure_to_accuse_still_weighs_in_abduction(folder):
+    verdict = audit(folder, (COUNT, shows(4, sure=0.89)))[COUNT]
+    assert verdict.strata["image"].verdict == "coherent"
+    assert verdict.suspects[0].field == "engines"
+
+
 def test_a_rule_that_trusts_the_engine_count_overrules_the_image(folder):
     verdict = audit(folder, (COUNT, shows(4)), rules=[Source("a.lp", 'trusted("engines").')])[COUNT]
     assert "engines" not in [suspect.field for suspect in verdict.suspects]

@@ -29,7 +29,7 @@ def test_the_example(tmp_path):
         "wrong-length": "length_m",
     }
     assert verdicts["damaged-image"]["strata"]["image"]["verdict"] == "unchecked"
-    assert (tmp_path / "report.html").read_text().count("data:image/png") == 4 * 4 + 2
+    assert (tmp_path / "report.html").read_text().count("data:image/png") == 4 * 2 + 2
 
     model = VisionModel.load(tmp_path / "heads")
     noise = np.random.default_rng(0).integers(0, 256, (168, 280, 3), np.uint8)

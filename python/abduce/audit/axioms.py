@@ -69,7 +69,7 @@ class Figure:
 class Evidence(Protocol):
     """A further stratum of axioms about the same records, with a verdict of its own.
 
-    Abduction charges each explanation the degrees that its repair leaves here.
+    Abduction charges each explanation the costs that its repair leaves here.
     """
 
     @property
@@ -84,6 +84,9 @@ class Evidence(Protocol):
 
         `values` has a column for each field of the knowledge base, in its unit, NaN if missing.
         """
+
+    def costs(self, rows: Rows, values: Floats) -> Floats:
+        """As `degrees`, but −ln of the likelihood, with no benefit of the doubt."""
 
     def proposals(self) -> Mapping[str, Floats]:
         """For some fields, the value that this evidence points to in each record, or NaN."""

@@ -108,8 +108,8 @@ def candidates(
     left = np.nansum(degrees * np.where(physical, PHYSICAL_SHARE, 1.0), axis=1)
     left += UNRESOLVED * (degrees > VIOLATED).sum(axis=1)
     for source in evidence:
-        degrees = source.degrees(rows[record], repaired)
-        left += np.nansum(degrees + UNRESOLVED * (degrees > VIOLATED), axis=1)
+        left += np.nansum(source.costs(rows[record], repaired), axis=1)
+        left += UNRESOLVED * (source.degrees(rows[record], repaired) > VIOLATED).sum(axis=1)
     found.left[record, place] += left
     found.left[~np.isfinite(found.left) | _repeated(found.bits, found.left)] = np.inf
     return found

@@ -19,6 +19,8 @@ from abduce.progress import progress
 DOUBT = 0.05
 """An axiom is violated when the image gives the declared value less than this."""
 
+_LEAST = 1e-4  # No head is trusted further than this in abduction.
+
 
 def posterior_degree(posterior: Floats) -> Floats:
     posterior = np.clip(posterior, 1e-12, 1 - 1e-12)
@@ -99,6 +101,12 @@ class ImageEvidence:
         return np.where(numbers >= 0, pooled[rows, numbers], np.nan)
 
     def degrees(self, rows: Rows, values: Floats) -> Floats:
+        return posterior_degree(self._support(rows, values))
+
+    def costs(self, rows: Rows, values: Floats) -> Floats:
+        return -np.log(np.maximum(self._support(rows, values), _LEAST))
+
+    def _support(self, rows: Rows, values: Floats) -> Floats:
         found = np.empty((len(rows), len(self._predicates)))
         for column, name in enumerate(self._predicates):
             posterior = self._posterior(name, rows, values)
@@ -106,7 +114,7 @@ class ImageEvidence:
             judged = ~np.isnan(self._posterior(name, rows, self._records.values[rows]))
             least = self._posteriors[name][1][rows].min(axis=1)
             found[:, column] = np.where(np.isnan(posterior) & judged, least, posterior)
-        return posterior_degree(found)
+        return found
 
     def proposals(self) -> dict[str, Floats]:
         found = {}

@@ -78,6 +78,8 @@ class OverheadEvidence:
         gaps = np.abs(excess - np.clip(excess, 0, self._overhang[rows]))
         return degree(_SLOPE * (gaps / self._tolerance[rows] - 1))
 
+    costs = degrees
+
     def proposals(self) -> dict[str, Floats]:
         """The measures; with no scale, what the ratio makes of the other declared field."""
         (length, span), ratio = self._declared.T, self.measured[:, 2]

@@ -61,7 +61,6 @@ def read_mask(path: Path, shape: tuple[int, int], size: tuple[int, int]) -> Imag
     if mask.has_transparency_data and not (alpha := np.asarray(mask.convert("RGBA"))[..., 3]).all():
         values = alpha
     else:
-        values = np.atleast_3d(
-            mask.convert("RGB") if mask.mode in ("P", "RGBA", "LA") else mask
-        ).max(2)
+        plain = mask.convert("RGB") if mask.mode in ("P", "RGBA", "LA") else mask
+        values = np.atleast_3d(np.asarray(plain)).max(2)
     return _padded(Image.fromarray(values > values.max() / 2).convert("L"), size, 0)

@@ -119,7 +119,7 @@ def _features(
         masks = np.zeros((len(parts), rows * columns), np.float32)
         for part, path in sample.masks.items():
             cells = read_mask(path, image.size, size).resize((columns, rows), Image.Resampling.BOX)
-            masks[parts.index(part)] = np.ravel(cells) / 255
+            masks[parts.index(part)] = np.asarray(cells).ravel() / 255
         yield sample, features, torch.from_numpy(masks)
 
 
