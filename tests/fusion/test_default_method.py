@@ -200,3 +200,23 @@ def test_a_few_shared_images_show_that_a_lone_vote_is_enough():
 
     fused = abduce.fit(sparse(0)).fuse(sparse(1).predictions)
     assert len(fused.detections) == fused.run.measures.evidence.object.max() + 1 > 90
+
+
+def test_a_models_second_guesses_are_not_tampering():
+    """A softmax head reports every class over 0.05, and more of them when it is unsure."""
+
+    def seen(seed, sureness):
+        truth, rng = world(seed).truth, np.random.default_rng(seed)
+        vectors = rng.normal(size=(len(truth.label), 3)) + sureness * np.eye(3)[truth.label - 1]
+        chance = np.exp(2 * vectors) / (1 + np.exp(2 * vectors).sum(axis=1, keepdims=True))
+        row, label = np.nonzero(chance > 0.05)
+        found = Detections(
+            truth.image[row], label + 1, truth.box[row], chance[row, label], vectors[row]
+        )
+        return Labelled(truth, {"a": found})
+
+    fitted, novel = abduce.fit(seen(0, 2.5)), seen(1, 1)
+    clean = fitted.align(novel.predictions, truth=novel.truth)
+    assert np.array_equal(fitted.prepare(clean).fuse().row_label, clean.label)
+    corrected = fitted.prepare(flip_labels(clean, 0.9)).fuse().row_label
+    assert (corrected == clean.label)[clean.score > 0.7].mean() > 0.85

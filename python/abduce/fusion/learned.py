@@ -42,6 +42,8 @@ class Signature:
     """(Width + 1) × classes: the logit of the score."""
     tolerance: Array
     """How far each class's scores may be from that. Infinite where they do not follow it."""
+    judged_from: float = 0.0
+    """Below this score a label may be the model's second guess, and is not judged."""
 
 
 @dataclass(frozen=True)

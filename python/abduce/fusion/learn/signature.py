@@ -10,9 +10,12 @@ from abduce.data import Array
 from abduce.fusion.learn.edr import FEWEST
 from abduce.fusion.learned import Signature
 from abduce.fusion.measure.numbers import logit
-from abduce.fusion.measure.tampering import DISPUTED, log_distance, read_label
+from abduce.fusion.measure.tampering import DISPUTED, EXACT, log_distance, read_label
 
 _COMPONENTS = 64
+_SURE = 0.5
+_SURE_WEIGHT = 0.1
+"""Light rows mean a strong penalty, which keeps the probe off directions that training lacks."""
 _TIGHT = 0.1
 """The score counts as following from the embedding if this much of its spread is left."""
 
@@ -40,29 +43,43 @@ def learn_signature(vectors: Array, label: Array, score: Array, classes: int) ->
         centres=centres,
         whitening=whitening,
         usual_distance=(float(distance.mean()), float(distance.std()) + 1e-3),
-        label_head=_label_head(vectors, label, known, ~held_out),
+        label_head=np.empty(0),
         known=known,
         frequency=(counts + 0.5) / (len(label) + classes / 2),
         contradictions=0.0,
         score_head=np.column_stack([head for head, _ in heads]),
         tolerance=np.array([tolerance for _, tolerance in heads]),
     )
-    tested = held_out & known[label]
+    weight, judged_from, margin = np.ones(len(label)), 0.0, 0.0
+    if _has_second_guesses(vectors, label):
+        # Learn from the sure labels and judge only those. Such a probe errs more on a novel scene.
+        weight = _SURE_WEIGHT * score**3 / max((score**3).mean(), 1e-12)
+        judged_from, margin = _SURE, EXACT
+    trial = replace(trial, label_head=_label_head(vectors, label, known, weight * ~held_out))
+    tested = held_out & known[label] & (score >= judged_from)
     lead = read_label(trial, vectors[tested], label[tested])[1]
     return replace(
         trial,
-        label_head=_label_head(vectors, label, known, np.ones(len(label), bool)),
-        contradictions=float((lead > DISPUTED).sum() / max(len(lead), 1)),
+        label_head=_label_head(vectors, label, known, weight),
+        contradictions=float((lead > DISPUTED).mean()) + margin if len(lead) else 1.0,
+        judged_from=judged_from,
     )
 
 
-def _label_head(vectors: Array, label: Array, known: Array, rows: Array) -> Array:
+def _has_second_guesses(vectors: Array, label: Array) -> bool:
+    """Whether the model often gives one embedding several labels."""
+    marks = np.einsum("ij,j->i", vectors, np.sqrt(np.arange(2, vectors.shape[1] + 2)))
+    order = np.argsort(marks)
+    return bool(((np.diff(marks[order]) == 0) & (np.diff(label[order]) != 0)).mean() > 0.02)
+
+
+def _label_head(vectors: Array, label: Array, known: Array, weight: Array) -> Array:
     head = np.zeros((vectors.shape[1] + 1, len(known)))
-    rows = rows & known[label]
+    rows = (weight > 0) & known[label]
     if len(np.unique(label[rows])) > 1:
         middle, spread = vectors.mean(axis=0), vectors.std(axis=0).mean()
         probe = LogisticRegression(C=3, max_iter=200)
-        probe.fit((vectors[rows] - middle) / spread, label[rows])
+        probe.fit((vectors[rows] - middle) / spread, label[rows], weight[rows])
         weights = probe.coef_.T / spread
         # With two classes, scikit-learn gives the second one's log-odds alone.
         columns = probe.classes_[-weights.shape[1] :]

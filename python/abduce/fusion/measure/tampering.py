@@ -14,6 +14,8 @@ DISPUTED = 2.0
 """The log-odds for another class at which a label counts as contradicted."""
 _RARE_TAMPERING = 1e-4
 CLEAR_TAMPERING = 0.005
+EXACT = 0.01
+"""Labels follow from the embedding if fewer than this share are contradicted in training."""
 _BLOCK = 1 << 12
 
 
@@ -30,7 +32,7 @@ class Inspection:
     strangeness: Array
     """The distance from that label's pool, in standard deviations of the training data."""
     tally: Array
-    """2 × models: contradicted labels, and all labels."""
+    """2 × models: contradicted labels, and all that were judged."""
 
 
 def inspect(learned: Learned, scene: Scene) -> Inspection:
@@ -44,7 +46,7 @@ def inspect(learned: Learned, scene: Scene) -> Inspection:
     if not any(signatures):
         return Inspection(likely, lead, mismatch, strangeness, tally)
 
-    expected = np.zeros((2, count))
+    expected, judged = np.zeros((2, count)), np.zeros(count, bool)
     tolerance = np.full((len(signatures), len(scene.classes)), np.inf)
     known = np.zeros(tolerance.shape, bool)
     for name, span in by_model(scene):
@@ -52,8 +54,8 @@ def inspect(learned: Learned, scene: Scene) -> Inspection:
         if (signature := signatures[model]) is None:
             continue
         tolerance[model], known[model] = signature.tolerance, signature.known
-        tally[1, model] = span.stop - span.start
         mean, spread = signature.usual_distance
+        judged[span] = scene.score[span] >= signature.judged_from
         for start in range(span.start, span.stop, _BLOCK):
             rows = slice(start, min(start + _BLOCK, span.stop))
             vectors = scene.embeddings[name].take(scene.row[rows], axis=0).astype(float)
@@ -63,12 +65,15 @@ def inspect(learned: Learned, scene: Scene) -> Inspection:
             distance = log_distance(signature.centres, signature.whitening, vectors, likely[rows])
             strangeness[rows] = (distance - mean) / spread
 
+    likely, lead = np.where(judged, likely, scene.label), lead * judged
+    expected[1] = np.where(judged, expected[1], expected[0])
     tolerance, score = tolerance[scene.model, (scene.label, likely)], scene.score
     # Near 0 and 1, rounding alone moves the logit far.
     mismatch = np.abs(expected - logit(score)) > tolerance + 1e-3 / (score * (1 - score) + 1e-9)
     # A rare label counts as contradicted only if the score is exactly that of another class.
     testable = known[scene.model, scene.label] | (np.isfinite(tolerance[1]) & ~mismatch[1])
     tally[0] = np.bincount(scene.model[testable & (lead > DISPUTED)], None, len(signatures))
+    tally[1] = np.bincount(scene.model[judged], None, len(signatures))
     return Inspection(likely, lead, mismatch, strangeness, tally)
 
 
@@ -113,7 +118,7 @@ def changed(learned: Learned, scene: Scene, inspection: Inspection, rates: Array
         rate = rates[scene.model[rows]]
         rate = np.where(
             signature.known[scene.label[rows]],
-            rate + _RARE_TAMPERING * (signature.contradictions < 0.01),
+            rate + _RARE_TAMPERING * (signature.contradictions < EXACT),
             rate * (rate > CLEAR_TAMPERING),
         )
         prior = logit(rate / max(len(scene.classes) - 1, 1), 1e-12)
