@@ -1,6 +1,7 @@
-"""Measure the image axioms: python benchmarks/vision.py drawn|photos|outlines|overhead DATA
+"""Measure the image axioms: python benchmarks/vision.py TASK DATA
 
-DATA holds `aircraft/` and `coco_images/`. Pictures and backbone features are kept in --cache.
+DATA holds `aircraft/` and `coco_images/`. Pictures and backbone features are kept in --cache,
+where `speed` finds the heads that `drawn` trained.
 """
 
 import argparse
@@ -299,8 +300,35 @@ def overhead(args):
     list(geometry("masks", records, masks))
 
 
+def speed(args):
+    """CPU time of each kind of evidence, at one size and at ten times that."""
+    from abduce.audit.vision.crossmodal import ImageEvidence
+    from abduce.audit.vision.model import VisionModel
+
+    example = Path(__file__).parents[1] / "examples" / "audit_images" / "records.csv"
+    records, model = read_records(example, KNOWLEDGE), Model.load("aircraft")
+    heads = VisionModel.load(args.cache / "heads")
+    images = [[sample.image] for sample in drawn_samples(args, "validation")]
+    points = TopView(np.array([(0, 0), (0, 124), (-60, 80), (60, 80)], float), 0.5)
+    kinds = {
+        "photographs": (
+            8,
+            lambda some, n: ImageEvidence(KNOWLEDGE, some, dict(enumerate(images[:n])), heads),
+        ),
+        "key points": (
+            1000,
+            lambda some, n: OverheadEvidence(KNOWLEDGE, some, dict.fromkeys(range(n), points)),
+        ),
+    }
+    for kind, (size, evidence) in kinds.items():
+        for count in (size, 10 * size):
+            some, start = records.take(np.arange(count) % len(records)), time.process_time()
+            check(model, some, evidence=[evidence(some, count)])
+            print(f"{count} records with {kind}: {time.process_time() - start:.1f} CPU s")
+
+
 def main():
-    tasks = {task.__name__: task for task in (drawn, photos, outlines, overhead)}
+    tasks = {task.__name__: task for task in (drawn, photos, outlines, overhead, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=tasks)
     parser.add_argument("data", type=Path)
