@@ -1,5 +1,6 @@
 """Measure the image axioms: python benchmarks/vision.py TASK DATA
 
+TASK is drawn, photos, outlines, overhead or speed.
 DATA holds `aircraft/` and `coco_images/`. Pictures and backbone features are kept in --cache,
 where `speed` finds the heads that `drawn` trained.
 """

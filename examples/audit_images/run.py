@@ -16,6 +16,7 @@ from abduce.cli import main as abduce
 HERE = Path(__file__).parent
 
 # Families from 160 on are not trained on. 160 has two engines, 161 four, and both a low wing.
+# These are clear views: heads trained on so few pictures are unsure of many others.
 PICTURES = {
     "wrong-count": draw(Family.numbered(161), 3, occlusion=0),
     "wrong-thrust": draw(Family.numbered(160), 5, occlusion=0),

@@ -124,7 +124,7 @@ class ImageEvidence:
                 counts = np.array(
                     [float(value) if value.isdecimal() else np.nan for value in known]
                 )
-                sure = pooled.max(axis=1) > 0.5
+                sure = pooled.max(axis=1) > 0.75
                 found[predicate.field] = np.where(sure, counts[pooled.argmax(axis=1)], np.nan)
         return found
 
