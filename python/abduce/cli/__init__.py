@@ -32,6 +32,9 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if words[:1] != ["detect"] and "numpy" not in sys.modules:
+        # Our matrices are small and our own threads fill the cores; OpenBLAS's would only spin.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     parser = argparse.ArgumentParser(
         prog="abduce", description="Fuse detectors and audit records with rules and abduction."
     )

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from abduce.data import Labelled
 from abduce.demo.specialist import Specialist
@@ -57,6 +58,7 @@ class World:
         return View(street, Labelled(street.truth, seen))
 
 
+@threadpool_limits.wrap(limits=1)  # More threads only slow such small matrices.
 def make_world(
     specialities: Mapping[str, Mix] = SPECIALITIES,
     *,
