@@ -17,6 +17,7 @@ from abduce.attack import flip_labels
 from abduce.evaluate.baselines import votes, weighted_boxes_fusion
 from abduce.evaluate.metrics import Output, score
 from abduce.evaluate.protocol import Trial
+from abduce.fusion.unlabelled import from_scene
 
 SCENES = ("um", "hum", "bm", "mm", "am")
 ATTACKS = {
@@ -64,6 +65,7 @@ PEERS = {
     "plurality vote*": lambda scene: at_best(votes(Trial(scene))["vote: plurality"], scene),
     "WBF*": lambda scene: at_best(weighted_boxes_fusion(scene), scene),
 }
+NO_FIT = {"default, with no `fit`": lambda scene: ours(from_scene(scene), scene)}
 
 
 def table(header, rows):
@@ -82,7 +84,8 @@ def methods(fuser):
 def weather(data, models):
     fuser = fitted(models / "weather", *sorted((data / "weather/fit").iterdir()))
     scenes = [scene_of(fuser, data / "weather/test" / name) for name in SCENES]
-    clean = {name: [run(scene)[0] for scene in scenes] for name, run in methods(fuser).items()}
+    runs = methods(fuser) | NO_FIT
+    clean = {name: [run(scene)[0] for scene in scenes] for name, run in runs.items()}
     table(("weather F1", *SCENES, "mean"), ((n, [*f1, np.mean(f1)]) for n, f1 in clean.items()))
     attacked = [[flip_labels(scene, **how) for scene in scenes] for how in ATTACKS.values()]
     table(
@@ -96,11 +99,8 @@ def weather(data, models):
 
 def voc(data, models):
     fuser = fitted(models / "voc", data / "voc/fit")
-    labelled = abduce.read_labelled(data / "voc/test")
-    clean = fuser.align(labelled.predictions, truth=labelled.truth)
-    attacked = flip_labels(clean, 0.9)
-    unfitted = abduce.unfitted(labelled.predictions, categories=labelled.truth.categories)
-    runs = methods(fuser) | {"default, with no `fit`": lambda scene: ours(unfitted, scene)}
+    clean = scene_of(fuser, data / "voc/test")
+    attacked, runs = flip_labels(clean, 0.9), methods(fuser) | NO_FIT
     table(
         ("voc", "F1", "AP50", "F1, flipped 0.9"),
         ((name, [*run(clean), run(attacked)[0]]) for name, run in runs.items()),

@@ -165,14 +165,36 @@ def test_shared_images_show_which_classifier_to_believe_when():
     assert (found.label == novel.truth.label).mean() > 0.99
 
 
-def test_with_no_labels_a_blind_model_has_less_standing():
-    novel = world(9, images=40, embeddings=False)
-    own = novel.predictions["a"]
-    predictions = {**novel.predictions, "a": replace(own, score=own.score / 3)}
+def with_no_labels(change, models="abcde"):
+    """The members and the F1 of fusing with no fit, once each model's detections are changed."""
+    novel = world(9, models, images=40, embeddings=False)
+    predictions = {name: change(name, own) for name, own in novel.predictions.items()}
     unfitted = abduce.unfitted(predictions, categories=CLASSES)
-    blind, *others = (member.standing[0] for member in unfitted.learned.members)
-    assert blind < min(others) / 4
-    assert f1(unfitted.prepare(unfitted.align(predictions, truth=novel.truth)).fuse()) > 0.95
+    fused = unfitted.prepare(unfitted.align(predictions, truth=novel.truth)).fuse()
+    return unfitted.learned.members, f1(fused)
+
+
+def test_with_no_labels_a_blind_model_has_less_standing():
+    (blind, *others), found = with_no_labels(
+        lambda name, own: replace(own, score=own.score / 3) if name == "a" else own
+    )
+    assert blind.standing[0] < min(other.standing[0] for other in others) / 4
+    assert found > 0.95
+
+
+def test_with_no_labels_sure_ghosts_that_no_other_model_sees_are_rejected():
+    def overconfident(_, own):
+        return replace(own, score=own.score**0.02)
+
+    assert with_no_labels(overconfident, "abc")[1] > 0.9
+
+
+def test_with_no_labels_a_model_has_no_say_on_a_class_that_it_never_predicts():
+    def specialist(name, own):
+        rows = (own.label == 1) == (name == "a")
+        return Detections(own.image[rows], own.label[rows], own.box[rows], own.score[rows])
+
+    assert with_no_labels(specialist)[1] > 0.85
 
 
 @pytest.mark.heavy

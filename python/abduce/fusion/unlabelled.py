@@ -8,7 +8,8 @@ from abduce.align import align
 from abduce.data import Array, ClassMap, Detections, Id, Scene
 from abduce.fusion.fuser import Fuser
 from abduce.fusion.learned import Joint, Learned, Member, Network
-from abduce.fusion.measure.candidates import Candidates, find_candidates
+from abduce.fusion.measure.agreement import agreement
+from abduce.fusion.measure.candidates import find_candidates
 from abduce.fusion.measure.context import describe_jointly
 from abduce.fusion.measure.network import Features
 from abduce.fusion.measure.reliability import Reliability
@@ -25,8 +26,6 @@ _WEIGHTS = {
     "stronger rival": -1.3,
 }
 _OFFSET = -1.7
-_PRIOR_OBJECTS = 10
-"""Models count as equals until more objects than this tell them apart."""
 
 
 def unfitted(
@@ -44,36 +43,20 @@ def from_scene(scene: Scene) -> Fuser:
     sample = subset(scene, np.flatnonzero(scene.image % (len(scene) // _SAMPLE_ROWS + 1) == 0))
     equals = Reliability(sample.score, np.full(len(sample), 1 / models))
     candidates = find_candidates(sample, sample.label, equals)
-    standing = _standing(sample, candidates)
-    at_its_word = np.append([1.0, 0, 0], np.zeros(classes))
+    agreed = agreement(sample, candidates)
     members = tuple(
-        Member(name, (), at_its_word, np.full(classes, own))
-        for name, own in zip(scene.models, standing, strict=True)
+        Member(name, (), np.append([1.0, 0, 0], np.full(classes, -excess)), own * knows)
+        for name, own, knows, excess in zip(
+            scene.models, agreed.standing, agreed.knows, agreed.overconfidence, strict=True
+        )
     )
     joint = None
     if scene.box is not None and len(sample) and models > 1:
-        joint = Joint(
-            _stated_rule(describe_jointly(sample, candidates, sample.score), standing), None
-        )
+        features = describe_jointly(sample, candidates, sample.score)
+        joint = Joint(_stated_rule(features, agreed.standing), None)
     boxes, fractions = scene.box is not None, in_fractions(scene.box)
     learned = Learned(scene.classes, scene.category_ids, boxes, members, fractions, joint=joint)
     return Fuser(learned, unlearned_rules())
-
-
-def _standing(scene: Scene, candidates: Candidates) -> Array:
-    """In proportion to the square of each model's mean score on what the others agree on.
-
-    What a model sees alone is not held against it: often it is the only one good enough to.
-    """
-    models = len(scene.models)
-    if models < 3:
-        return np.full(models, 1 / models)
-    rows, scores = candidates.speakers, np.zeros((models, len(candidates)))
-    scores[scene.model[rows], candidates.of_row[rows]] = scene.score[rows]
-    agreed = ((scores.sum(axis=0) - scores) / (models - 1)) ** 2
-    found = (scores * agreed).sum(axis=1) + 0.75 * _PRIOR_OBJECTS
-    standing = (found / (agreed.sum(axis=1) + _PRIOR_OBJECTS)) ** 2
-    return standing / standing.sum()
 
 
 def _stated_rule(features: Features, standing: Array) -> Network:
