@@ -189,6 +189,21 @@ def test_with_no_labels_sure_ghosts_that_no_other_model_sees_are_rejected():
     assert with_no_labels(overconfident, "abc")[1] > 0.9
 
 
+def test_with_no_labels_a_flood_that_all_models_share_is_rejected():
+    place = np.arange(600)
+    box = np.column_stack([place % 100 * 40, np.full((600, 3), (900, 30, 30))])
+
+    def flooded(_, own):
+        return Detections(
+            np.append(own.image, place // 100),
+            np.append(own.label, np.ones(600, int)),
+            np.vstack([own.box, box]),
+            np.append(own.score, np.full(600, 0.5)),
+        )
+
+    assert with_no_labels(flooded)[1] > 0.9
+
+
 def test_with_no_labels_a_model_has_no_say_on_a_class_that_it_never_predicts():
     def specialist(name, own):
         rows = (own.label == 1) == (name == "a")

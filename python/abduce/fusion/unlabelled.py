@@ -1,6 +1,7 @@
 """Fusing with no labelled data: each model's reliability comes from agreement with the others."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from abduce.fusion.measure.agreement import agreement
 from abduce.fusion.measure.candidates import find_candidates
 from abduce.fusion.measure.context import describe_jointly
 from abduce.fusion.measure.network import Features
-from abduce.fusion.measure.reliability import Reliability
+from abduce.fusion.measure.numbers import sigmoid
+from abduce.fusion.measure.reliability import Reliability, calibrated
 from abduce.fusion.rule_files import unlearned_rules
-from abduce.matching import in_fractions
+from abduce.matching import in_fractions, starts
 from abduce.scenes import subset
 
 _SAMPLE_ROWS = 50_000
@@ -26,6 +28,9 @@ _WEIGHTS = {
     "stronger rival": -1.3,
 }
 _OFFSET = -1.7
+_FLOOD, _FLOODED_SHARE = 4, 0.12
+"""A scene has floods if images with this many times the usual ghosts hold this share of it."""
+_FLOOD_TOLERANCE = 1.3
 
 
 def unfitted(
@@ -44,11 +49,12 @@ def from_scene(scene: Scene) -> Fuser:
     equals = Reliability(sample.score, np.full(len(sample), 1 / models))
     candidates = find_candidates(sample, sample.label, equals)
     agreed = agreement(sample, candidates)
+    calibration = np.zeros((models, 3 + classes))
+    calibration[:, 0], calibration[:, 3:] = 1, -agreed.overconfidence[:, None]
+    standing, ghosts = agreed.standing[:, None] * agreed.knows, _usual_ghosts(sample, calibration)
     members = tuple(
-        Member(name, (), np.append([1.0, 0, 0], np.full(classes, -excess)), own * knows)
-        for name, own, knows, excess in zip(
-            scene.models, agreed.standing, agreed.knows, agreed.overconfidence, strict=True
-        )
+        Member(name, (), calibration[m], standing[m], None if ghosts is None else ghosts[m])
+        for m, name in enumerate(scene.models)
     )
     joint = None
     if scene.box is not None and len(sample) and models > 1:
@@ -56,7 +62,24 @@ def from_scene(scene: Scene) -> Fuser:
         joint = Joint(_stated_rule(features, agreed.standing), None)
     boxes, fractions = scene.box is not None, in_fractions(scene.box)
     learned = Learned(scene.classes, scene.category_ids, boxes, members, fractions, joint=joint)
-    return Fuser(learned, unlearned_rules())
+    return Fuser(replace(learned, flood_tolerance=_FLOOD_TOLERANCE), unlearned_rules())
+
+
+def _usual_ghosts(scene: Scene, calibration: Array) -> Array | None:
+    """`Member.ghosts` for each model, from its median image. None if the scene has no floods."""
+    if scene.box is None or not len(scene):
+        return None
+    shape, images = (len(scene.models), len(scene.classes)), len(scene.image_ids)
+    probability = sigmoid(calibrated(calibration, scene.model, scene.label, scene.score))
+    cell = (scene.model * shape[1] + scene.label) * images + scene.image
+    cells, cell = np.unique(cell, return_inverse=True)
+    ghosts, pair = np.bincount(cell, 1 - probability), cells // images
+    firsts, usual = starts(pair), np.zeros(shape[0] * shape[1])
+    usual[pair[firsts]] = list(map(np.median, np.split(ghosts, firsts[1:])))
+    flooded = ghosts > _FLOOD * (usual[pair] + 2)
+    if probability[flooded[cell]].sum() <= _FLOODED_SHARE * probability.sum():
+        return None
+    return np.stack([usual.reshape(shape), np.zeros(shape)], axis=1)
 
 
 def _stated_rule(features: Features, standing: Array) -> Network:
