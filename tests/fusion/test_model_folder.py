@@ -33,14 +33,15 @@ def test_a_saved_model_gives_the_same_output(folder, method):
 
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_editing_a_learned_limit_takes_effect(folder, method):
-    for path in (folder / "rules" / method).glob("errors_*.lp"):
-        path.write_text(re.sub(r'("car", 500), \d+\)', r"\1, 0)", path.read_text()))
-    car = fuser().learned.category_ids[fuser().learned.classes.index("car")]
-    before, after = (
-        {row[1] for row in fused(model, method=method, epsilon=0.5, delta=1)}
-        for model in (fuser(), Fuser.load(folder))
-    )
-    assert before - after == {car}
+    def trusted_for_cars(limit):
+        path = folder / "rules" / method / "errors_snow.lp"
+        path.write_text(re.sub(r'("car", 500), \d+\)', rf"\1, {limit})", path.read_text()))
+        model = Fuser.load(folder)
+        found = model.fuse(view().labelled.predictions, method=method, epsilon=0.5, delta=1)
+        models, labels, _ = found.reasoning.table("trusted", str, str, int)
+        return set(models[labels == "car"])
+
+    assert trusted_for_cars(1001) - trusted_for_cars(0) == {"snow"}
 
 
 def test_a_rule_file_dropped_into_the_folder_is_run(folder):

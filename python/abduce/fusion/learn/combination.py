@@ -172,7 +172,8 @@ def _limits(features: Features) -> Array:
 
 
 def _line(matrix: Array | sparse.csr_matrix, right: Array) -> Array:
-    line = LogisticRegression(C=0.5, max_iter=300).fit(matrix, right)
+    # Half weights double the penalty, whose own parameter differs between scikit-learn's releases.
+    line = LogisticRegression(max_iter=300).fit(matrix, right, np.full(len(right), 0.5))
     return np.append(line.coef_, line.intercept_)[:, None].astype(float)
 
 

@@ -78,8 +78,8 @@ def _label_head(vectors: Array, label: Array, known: Array, weight: Array) -> Ar
     rows = (weight > 0) & known[label]
     if len(np.unique(label[rows])) > 1:
         middle, spread = vectors.mean(axis=0), vectors.std(axis=0).mean()
-        probe = LogisticRegression(C=3, max_iter=200)
-        probe.fit((vectors[rows] - middle) / spread, label[rows], weight[rows])
+        probe = LogisticRegression(max_iter=200)
+        probe.fit((vectors[rows] - middle) / spread, label[rows], 3 * weight[rows])
         weights = probe.coef_.T / spread
         # With two classes, scikit-learn gives the second one's log-odds alone.
         columns = probe.classes_[-weights.shape[1] :]

@@ -34,7 +34,7 @@ def agreement(scene: Scene, candidates: Candidates) -> Agreement:
     predicted = np.zeros((models, classes), bool)
     predicted[scene.model, scene.label] = True
     objects = total(candidates.label, scores.max(axis=0, initial=0) ** 2, classes)
-    knows = np.where(predicted, 1, np.exp(-objects / _PRIOR_OBJECTS) + 1e-6)
+    knows = np.where(predicted, 1, np.exp(1 - objects / _PRIOR_OBJECTS).clip(1e-6, 1))
     if models < 3:  # When two disagree, nothing says which is wrong.
         return Agreement(np.full(models, 1 / models), knows, np.zeros(models))
 
