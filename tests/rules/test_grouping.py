@@ -42,6 +42,10 @@ strong(C,O) :- score(_,C,O,_), #sum { S,M,P : score(M,C,O,S), near(O,P) } > 9.
 enough(C,O) :- score(_,C,O,_), size(O,A), #sum { S,M : score(M,C,O,S) } > A.
 enough(C,O) :- score(_,C,O,_), #sum { -S,M : score(M,C,O,S) } >= -N.
 enough(C,O) :- score(_,C,O,_), N <= #sum { S,M : score(M,C,O,S) } <= 9.
+ahead(O,P) :- near(O,P), #sum { S,M,C,1 : score(M,C,O,S); -S,M,C,2 : score(M,C,P,S) } > 0.
+ahead(O,P) :- near(O,P), #sum { S,M,C : score(M,C,O,S); -A : size(P,A) } >= N.
+both(O,P) :- near(O,P), #sum { S,M,C,1 : score(M,C,O,S); S,M,C,1 : score(M,C,P,S) } > 9.
+both(O,P) :- near(O,P), #sum { X,"a" : signed(O,X); -X,"a" : signed(P,X) } > N.
 once(C,O) :- score(_,C,O,_), #sum { S : score(M,C,O,S) } > N.
 once(C,O) :- score(_,C,O,_), #sum { S,M : score(M,_,O,S) } > 9.
 each(M,O) :- size(O,A), score(M,_,_,_), #sum { S,M,C : score(M,C,O,S) } > A.

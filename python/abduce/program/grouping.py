@@ -181,7 +181,7 @@ class _Plan:
     def _signatures(self, cases: Cases, views: list[View]) -> tuple[Array, tuple[bool, ...]]:
         """Each case's signature, and the way in which those were made."""
         parts, way = [cases.values[name] for name in self.exact], []
-        settled = set()
+        settled: set[int] = set()
         for quota, names in self.sums:
             outcome = quota.standing(self.rule, cases, views)
             way.append(outcome is None)
@@ -189,7 +189,7 @@ class _Plan:
                 parts += (cases.values[name] for name in names)
             else:
                 parts.append(outcome)
-                settled.add(quota.weights[0][0])
+                settled.update(view for view, _, _ in quota.weights)
         for number, (view, places) in enumerate(zip(views, self.seen, strict=True)):
             way.append(bool(len(view.group)) and number not in settled)
             if way[-1] and places:

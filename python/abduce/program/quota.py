@@ -1,14 +1,15 @@
 """How a `#sum` stands to what a rule asks of it, which is all that the rule can see of the sum."""
 
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from abduce.data import Array
 from abduce.program.cases import Cases, View
-from abduce.program.syntax import VARIABLE, Literal, Statement, split
+from abduce.program.syntax import CONSTANT, VARIABLE, Literal, Statement, split
 from abduce.program.tables import TERMS, code
 from abduce.program.terms import LARGEST
 
@@ -56,26 +57,38 @@ class Quota:
 
     def standing(self, rule: Statement, cases: Cases, views: list[View]) -> Array | None:
         """For a `whole` sum of numbers that fit: whether it is below, at or above the quota."""
-        ((number, place, sign),) = self.weights
-        view, least = views[number], self._least(rule, cases)
-        weights, groups = view.facts[place], len(view.group) + 1
-        if max(np.bincount(view.group, abs(weights), groups).max(), np.max(least)) > LARGEST:
+        sums, sizes, least = np.zeros(cases.count), 0.0, self._least(rule, cases)
+        for number, place, sign in self.weights:
+            view = views[number]
+            weights, groups = view.facts[place], len(view.group) + 1
+            sizes += np.bincount(view.group, abs(weights), groups).max()
+            sums += sign * np.bincount(view.group, weights, groups)[view.of_case]
+        if max(sizes, np.max(least)) > LARGEST:
             return None
-        sums = np.bincount(view.group, weights, groups).astype(np.int64)
-        return np.sign(sign * sums[view.of_case] - least)
+        return np.sign(sums.astype(np.int64) - least)
 
     def _least(self, rule: Statement, cases: Cases) -> Array | int:
         return cases.values[self.least] if self.least[0] != "$" else code(rule.fill(self.least))
 
 
 def _counts_each_fact(literal: Literal, rule: Statement, known: Set[str]) -> bool:
-    """It has one guard and one plain atom, and the tuple lists that atom's own variables."""
-    if "#sum+" in literal.terms[0] or literal.terms[1] or [*map(len, literal.elements)] != [1]:
+    """It has one guard, and each element is one plain atom whose own variables the tuple lists."""
+    if "#sum+" in literal.terms[0] or literal.terms[1]:
         return False
-    atom, terms = literal.elements[0][0].atom, split(literal.terms[2].removeprefix("-"), ",")
-    assert atom
-    own = atom.key - known
     outside = VARIABLE.findall(rule.shape.text.replace(literal.text, "", 1))
-    return (
-        atom.is_plain and "_" not in own and own == set(terms) - known and own.isdisjoint(outside)
+    tuples = [split(counted.removeprefix("-"), ",") for counted in literal.terms[2:]]
+    for terms, (first, *others) in zip(tuples, literal.elements, strict=True):
+        if others or not (atom := first.atom) or not atom.is_plain:
+            return False
+        own, listed = atom.key - known, {t for t in terms if not CONSTANT.fullmatch(t)} - known
+        if "_" in own or own != listed or not own.isdisjoint(outside):
+            return False
+    return all(_differ(one, other, rule) for one, other in combinations(tuples, 2))
+
+
+def _differ(one: Sequence[str], other: Sequence[str], rule: Statement) -> bool:
+    """Whether no tuple can stem from both elements: it would count only once."""
+    return len(one) != len(other) or any(
+        CONSTANT.fullmatch(a) and CONSTANT.fullmatch(b) and rule.fill(a) != rule.fill(b)
+        for a, b in zip(one[1:], other[1:], strict=True)
     )
