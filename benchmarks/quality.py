@@ -115,6 +115,7 @@ def classifiers(data, models):
         "best single model": best_model(scene)[0],
         "plurality vote": score(votes(Trial(scene))["vote: plurality"], scene.targets).f1,
         "default": ours(fuser, scene)[0],
+        **{name: run(scene)[0] for name, run in NO_FIT.items()},
     }
     table(("classifiers", "accuracy"), ((name, [figure]) for name, figure in rows.items()))
 

@@ -173,6 +173,10 @@ def class_names(label: Array, categories: Mapping[Id, str] | None) -> Array:
     return np.array([names.get(as_number(key), str(key)) for key in found], dtype=object)[places]
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def listing(names: Iterable[object], most: int = 12) -> str:
     """Some names for a message."""
     items = [str(name) for name in names]

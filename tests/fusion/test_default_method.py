@@ -212,6 +212,16 @@ def test_with_no_labels_a_model_has_no_say_on_a_class_that_it_never_predicts():
     assert with_no_labels(specialist)[1] > 0.85
 
 
+def test_with_no_labels_collapsed_classifiers_do_not_outvote_the_rest():
+    item = np.arange(600)
+    label = item % 3 + 1
+    said = {"a": label, "b": label, "c": np.where(item % 2, label, label % 3 + 1)}
+    said |= dict.fromkeys("de", np.where(item < 30, label, 1))
+    predictions = {name: Detections(item, own) for name, own in said.items()}
+    found = abduce.unfitted(predictions).fuse(predictions).detections
+    assert found.label.tolist() == label.tolist()
+
+
 @pytest.mark.heavy
 def test_joint_behaviour_is_learned_and_holds_under_attack_without_embeddings():
     joint = abduce.fit(world(0, "abcd", images=200, embeddings=False))

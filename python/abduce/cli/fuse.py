@@ -36,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from abduce.formats import output_format, write_detections
     from abduce.fusion.summary import summary
+    from abduce.naming import counted
 
     output_format(args.output, args.format)
     if args.trace:
@@ -67,4 +68,4 @@ def run(args: argparse.Namespace) -> None:
 
         write_table(args.trace, trace(fused))
     write_detections(args.output, found, args.format, options)
-    log.info("%s", "\n".join([*lines, f"wrote {len(found):,} rows to {args.output}"]))
+    log.info("%s", "\n".join([*lines, f"wrote {counted(len(found), 'row')} to {args.output}"]))

@@ -5,7 +5,7 @@ import numpy as np
 from abduce.fusion.fused import Fused
 from abduce.fusion.measure.evidence import dispute, under_attack
 from abduce.fusion.measure.tampering import CLEAR_TAMPERING
-from abduce.naming import listing
+from abduce.naming import counted, listing
 from abduce.program.terms import SCALE
 
 
@@ -18,9 +18,9 @@ def summary(fused: Fused) -> list[str]:
         "" if answer.status == "optimal" or answer.bound is None else f", bound {answer.bound:,}"
     )
     lines = [
-        f"{len(scene):,} predictions from {len(scene.models)} models form "
-        f"{evidence.object.max(initial=-1) + 1:,} objects, which get "
-        f"{len(fused.decisions.label):,} labels",
+        f"{counted(len(scene), 'prediction')} from {counted(len(scene.models), 'model')}: "
+        f"{counted(evidence.object.max(initial=-1) + 1, 'object')}, "
+        f"{counted(len(fused.decisions.label), 'label')}",
         f"abduction ({answer.status}{bound}): {len(answer.accepted)} of {len(pairs[0])} pairs "
         f"accepted, Pred {answer.pred:,}, Con {answer.conflicts:,}, "
         f"δ = {float(fused.reasoning.delta):g}, ε = {epsilons}",

@@ -50,7 +50,7 @@ def from_scene(scene: Scene) -> Fuser:
     candidates = find_candidates(sample, sample.label, equals)
     agreed = agreement(sample, candidates)
     calibration = np.zeros((models, 3 + classes))
-    calibration[:, 0], calibration[:, 3:] = 1, -agreed.overconfidence[:, None]
+    calibration[:, 0], calibration[:, 3:] = 1, -agreed.overconfidence
     standing, ghosts = agreed.standing[:, None] * agreed.knows, _usual_ghosts(sample, calibration)
     members = tuple(
         Member(name, (), calibration[m], standing[m], None if ghosts is None else ghosts[m])

@@ -6,7 +6,7 @@ import numpy as np
 
 from abduce.data import Array, Scene
 from abduce.fusion.measure.candidates import Candidates
-from abduce.fusion.measure.numbers import largest, total
+from abduce.fusion.measure.numbers import largest, logit, total
 
 _PRIOR_OBJECTS = 10
 """Models count as sound equals until more objects than this tell them apart."""
@@ -24,31 +24,34 @@ class Agreement:
     knows: Array
     """Models × classes: near 0 for a class that others often see and the model never predicts."""
     overconfidence: Array
-    """By how much each model's log-odds are too high."""
+    """By how much the log-odds are too high: models × classes, or one column for them all."""
 
 
 def agreement(scene: Scene, candidates: Candidates) -> Agreement:
     models, classes = len(scene.models), len(scene.classes)
     rows, scores = candidates.speakers, np.zeros((models, len(candidates)))
     scores[scene.model[rows], candidates.of_row[rows]] = scene.score[rows]
-    predicted = np.zeros((models, classes), bool)
-    predicted[scene.model, scene.label] = True
+    pair = scene.model * classes + scene.label
+    predicted = np.bincount(pair, None, models * classes).reshape(models, classes)
     objects = total(candidates.label, scores.max(axis=0, initial=0) ** 2, classes)
-    knows = np.where(predicted, 1, np.exp(1 - objects / _PRIOR_OBJECTS).clip(1e-6, 1))
+    knows = np.where((predicted == 0) & (objects > _PRIOR_OBJECTS), 1e-6, 1)
+    equals = np.full(models, 1 / models)
     if models < 3:  # When two disagree, nothing says which is wrong.
-        return Agreement(np.full(models, 1 / models), knows, np.zeros(models))
+        return Agreement(equals, knows, np.zeros((models, 1)))
+    if scene.box is None:  # A classifier that has collapsed gives most items the same few labels.
+        usual = (np.median(predicted, axis=0) + _PRIOR_OBJECTS) / (predicted + _PRIOR_OBJECTS)
+        stated = total(pair, scene.score, predicted.size).reshape(models, -1) / predicted.clip(1)
+        return Agreement(equals, knows, logit(stated) - logit(stated * usual.clip(0, 1) ** 2))
 
     say = knows[:, candidates.label]
     standing = _finding(scores, say)
-    if scene.box is None:
-        return Agreement(standing, knows, np.zeros(models))
     seen = np.array([largest(candidates.object, own, len(candidates)) for own in scores])
     together, alone = _unconfirmed(scores, seen[:, candidates.object], say, standing)
     # While the models agree as usual, one that sees more than the rest is often the best of them.
     onset = min(_ONSET * together, 1)
     standing = standing * np.exp(-_STANDING_POWER * onset * alone)
     excess = _ODDS_POWER * (together + onset * alone) / 2
-    return Agreement(standing / standing.sum(), knows, excess)
+    return Agreement(standing / standing.sum(), knows, excess[:, None])
 
 
 def _of_others(scores: Array, weights: Array) -> tuple[Array, Array]:
