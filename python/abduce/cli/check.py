@@ -18,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from abduce.fusion.fuser import Fuser
+    from abduce.naming import counted
     from abduce.program.source import Source
     from abduce.workbench.check import check, effects
 
@@ -38,6 +39,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         findings = check(sources, Fuser.load(args.model) if args.model else None, args.method)
     count = len(findings.warnings)
+    warnings = counted(count, "warning") if count else "no warnings"
     lines = [*(f"warning: {warning}" for warning in findings.warnings), *findings.notes]
-    print("\n".join([*lines, f"no errors, {count or 'no'} warning{'s' * (count != 1)}"]))
+    print("\n".join([*lines, f"no errors, {warnings}"]))
     return 2 if count and args.strict else 0

@@ -1,7 +1,6 @@
 """Fusing with no labelled data: each model's reliability comes from agreement with the others."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,11 +9,11 @@ from abduce.data import Array, ClassMap, Detections, Id, Scene
 from abduce.fusion.fuser import Fuser
 from abduce.fusion.learned import Joint, Learned, Member, Network
 from abduce.fusion.measure.agreement import agreement
-from abduce.fusion.measure.candidates import find_candidates
+from abduce.fusion.measure.candidates import Candidates, find_candidates
 from abduce.fusion.measure.context import describe_jointly
 from abduce.fusion.measure.network import Features
 from abduce.fusion.measure.numbers import sigmoid
-from abduce.fusion.measure.reliability import Reliability, calibrated
+from abduce.fusion.measure.reliability import SMOOTHING, Reliability, calibrated
 from abduce.fusion.rule_files import unlearned_rules
 from abduce.matching import in_fractions, starts
 from abduce.scenes import subset
@@ -46,9 +45,7 @@ def unfitted(
 def from_scene(scene: Scene) -> Fuser:
     models, classes = len(scene.models), len(scene.classes)
     sample = subset(scene, np.flatnonzero(scene.image % (len(scene) // _SAMPLE_ROWS + 1) == 0))
-    equals = Reliability(sample.score, np.full(len(sample), 1 / models))
-    candidates = find_candidates(sample, sample.label, equals)
-    agreed = agreement(sample, candidates)
+    agreed = agreement(sample, _as_equals(sample))
     calibration = np.zeros((models, 3 + classes))
     calibration[:, 0], calibration[:, 3:] = 1, -agreed.overconfidence
     standing, ghosts = agreed.standing[:, None] * agreed.knows, _usual_ghosts(sample, calibration)
@@ -58,11 +55,24 @@ def from_scene(scene: Scene) -> Fuser:
     )
     joint = None
     if scene.box is not None and len(sample) and models > 1:
-        features = describe_jointly(sample, candidates, sample.score)
+        row = subset(sample, np.arange(1))  # The rule needs only the features' names and number.
+        features = describe_jointly(row, _as_equals(row), row.score)
         joint = Joint(_stated_rule(features, agreed.standing), None)
-    boxes, fractions = scene.box is not None, in_fractions(scene.box)
-    learned = Learned(scene.classes, scene.category_ids, boxes, members, fractions, joint=joint)
-    return Fuser(replace(learned, flood_tolerance=_FLOOD_TOLERANCE), unlearned_rules())
+    learned = Learned(
+        classes=scene.classes,
+        category_ids=scene.category_ids,
+        boxes=scene.box is not None,
+        members=members,
+        fractions=in_fractions(scene.box),
+        joint=joint,
+        flood_tolerance=_FLOOD_TOLERANCE,
+    )
+    return Fuser(learned, unlearned_rules())
+
+
+def _as_equals(scene: Scene) -> Candidates:
+    equals = Reliability(scene.score, np.full(len(scene), 1 / len(scene.models)))
+    return find_candidates(scene, scene.label, equals)
 
 
 def _usual_ghosts(scene: Scene, calibration: Array) -> Array | None:
@@ -76,7 +86,7 @@ def _usual_ghosts(scene: Scene, calibration: Array) -> Array | None:
     ghosts, pair = np.bincount(cell, 1 - probability), cells // images
     firsts, usual = starts(pair), np.zeros(shape[0] * shape[1])
     usual[pair[firsts]] = list(map(np.median, np.split(ghosts, firsts[1:])))
-    flooded = ghosts > _FLOOD * (usual[pair] + 2)
+    flooded = ghosts > _FLOOD * (usual[pair] + SMOOTHING)
     if probability[flooded[cell]].sum() <= _FLOODED_SHARE * probability.sum():
         return None
     return np.stack([usual.reshape(shape), np.zeros(shape)], axis=1)

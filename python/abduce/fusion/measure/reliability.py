@@ -12,7 +12,7 @@ from abduce.data import Array, Scene
 from abduce.fusion.learned import Learned
 from abduce.fusion.measure.numbers import logit, sigmoid, total
 
-_SMOOTHING = 2.0
+SMOOTHING = 2.0
 """Ghosts added to both the count and its expectation, so that a few prove nothing."""
 _ORDINARY_FLOOD = 2.0
 """Training images vary this much; only a flood beyond it lowers the odds."""
@@ -62,8 +62,8 @@ def assess(
     count = np.bincount(slot, None, len(cells) * models).reshape(shape)
 
     def flood(true: Array) -> Array:
-        usual = learned.flood_tolerance * (least + each * true + _SMOOTHING)
-        return (count - true + _SMOOTHING) / usual
+        usual = learned.flood_tolerance * (least + each * true + SMOOTHING)
+        return (count - true + SMOOTHING) / usual
 
     against = np.exp(-odds)
     probability = 1 / (1 + against)
