@@ -33,15 +33,18 @@ def test_a_saved_model_gives_the_same_output(folder, method):
 
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_editing_a_learned_limit_takes_effect(folder, method):
-    def trusted_for_cars(limit):
+    def with_limit(limit):
+        """The models that are trusted for cars, and the scores of the output."""
         path = folder / "rules" / method / "errors_snow.lp"
         path.write_text(re.sub(r'("car", 500), \d+\)', rf"\1, {limit})", path.read_text()))
         model = Fuser.load(folder)
         found = model.fuse(view().labelled.predictions, method=method, epsilon=0.5, delta=1)
         models, labels, _ = found.reasoning.table("trusted", str, str, int)
-        return set(models[labels == "car"])
+        return set(models[labels == "car"]), found.detections.score.tolist()
 
-    assert trusted_for_cars(1001) - trusted_for_cars(0) == {"snow"}
+    (lenient, before), (strict, after) = with_limit(1001), with_limit(0)
+    assert lenient - strict == {"snow"}
+    assert before != after
 
 
 def test_a_rule_file_dropped_into_the_folder_is_run(folder):
