@@ -154,14 +154,33 @@ def test_a_definition_gives_the_exact_repair():
     assert found.suspects[0].repair == pytest.approx(true, rel=1e-5)
 
 
-def test_both_diagnosis_keys_and_the_grounds_of_a_statistical_axiom():
+def test_the_diagnosis_keys_and_the_grounds_of_a_statistical_axiom():
     found = verdict(AIRLINER, height_m=30)
     assert found.diagnosis == dict.fromkeys(
-        ("largest_violation", "second_head"), "height_to_length"
+        ("largest_violation", "second_head", "abduced"), "height_to_length"
     )
     (trend,) = [v for v in found.violations if v.name == "expected_height_m"]
     assert trend.fields == ["height_m"]
     assert len(set(trend.given) - {"height_m"}) == 3
+
+
+def test_the_abduced_constraint_follows_the_rules_and_the_largest_violation_does_not():
+    records = edited(AIRLINER, height_m=30, landing_distance_m=3000)
+    (free,) = check(aircraft(), records)
+    (bound,) = ruled(':- altered(R, F), F != "landing_distance_m".', records)
+    assert free.diagnosis["abduced"] == "height_to_length"
+    assert bound.diagnosis["abduced"] == "landing_run"
+    assert bound.diagnosis["largest_violation"] == "height_to_length"
+
+
+def test_no_constraint_is_abduced_for_a_coherent_record_or_an_unusable_cell_alone():
+    records = edited(AIRLINER, span_m=np.nan)
+    (coherent,) = check(aircraft(), records)
+    span = aircraft().knowledge.names.index("span_m")
+    (spoilt,) = check(aircraft(), replace(records, unusable={0: {span: "wide"}}))
+    assert coherent.diagnosis == {}
+    assert spoilt.verdict == "incoherent"
+    assert "abduced" not in spoilt.diagnosis
 
 
 def test_the_alarm_decides_and_the_axioms_explain():

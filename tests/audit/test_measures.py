@@ -17,6 +17,9 @@ def test_diagnosis_and_macro_f1():
     assert measures.diagnosis(degrees, labels) == pytest.approx(
         {"named": 2 / 3, "and violated": 1 / 3, "macro-F1": (2 / 3 + 0) / 2}
     )
+    assert measures.diagnosis(degrees, labels, key=labels * 1.0) == pytest.approx(
+        {"named": 1, "and violated": 1 / 3, "macro-F1": (2 / 3 + 0) / 2}
+    )
 
 
 @pytest.fixture

@@ -7,10 +7,9 @@ import numpy as np
 
 from abduce.audit.abduction import OPTIONS, Abduction
 from abduce.audit.attributes import contradictions, with_corrections
-from abduce.audit.axioms import (
-    Evidence,
-)
+from abduce.audit.axioms import Evidence
 from abduce.audit.causes import Causes
+from abduce.audit.diagnosis import add_abduced
 from abduce.audit.explanations import candidates
 from abduce.audit.grading import Grader
 from abduce.audit.judgement import Judgement
@@ -68,6 +67,7 @@ def check(
         for verdict, its_suspects in zip(judged.verdicts(), listed, strict=True):
             verdict.suspects = its_suspects
             verdicts.append(verdict)
+        add_abduced(grader, verdicts[start:], judged.degrees)
         if export:
             encoding = [*abduction.encoding(), Source.read(ENCODINGS / "audit" / "show.lp")]
             facts.append(abduction.facts(np.arange(len(rows)), abduction.possible, True))

@@ -42,11 +42,14 @@ def localisation(method: Method, trial: Corruptions) -> Scores:
     return scores | {"scale error": share(np.abs(np.log(blame.repaired / trial.truth))[cells])}
 
 
-def diagnosis(degrees: Floats, labels: Flags) -> Scores:
-    """`named`: the largest degree is on a labelled relation. `and violated`: it passes ln 2."""
+def diagnosis(degrees: Floats, labels: Flags, key: Floats | None = None) -> Scores:
+    """`named`: the largest `key`, or else degree, is on a labelled relation.
+
+    `and violated`: that relation's degree passes ln 2 too.
+    """
     wrong, violated = np.flatnonzero(labels.any(axis=1)), degrees > VIOLATED
     ties = 1e-12 * np.random.default_rng(0).random(degrees.shape)
-    first = (np.nan_to_num(degrees, nan=-1) + ties).argmax(axis=1)[wrong]
+    first = (np.nan_to_num(degrees if key is None else key, nan=-1) + ties).argmax(axis=1)[wrong]
     sizes = violated.sum(axis=0) + labels.sum(axis=0)
     f1 = 2 * (violated & labels).sum(axis=0) / np.maximum(sizes, 1)
     return {

@@ -8,7 +8,9 @@ import numpy as np
 
 from abduce.audit import heads
 from abduce.audit.axioms import VIOLATED
+from abduce.audit.check import check
 from abduce.audit.corruption import Corruptions, corrupt
+from abduce.audit.diagnosis import implicated
 from abduce.audit.estimation import screen
 from abduce.audit.evaluation import measures
 from abduce.audit.evaluation.falsification import evasion
@@ -117,6 +119,7 @@ class Evaluation:
             grader.degrees(grader.rows, values),
         )
         degrees["abduce, second head"] = np.logaddexp(0, odds[:, : touched.shape[1]])
+        abduced = implicated(grader, check(self.model, trial.records), degrees[AUDITOR])
         labellings = {"intervention labels": (touched, np.ones(len(values), bool))}
         for span, records in (("all", self.fleet.followed_by(self.clean)), ("test", self.clean)):
             oracle = Grader(fit(self.knowledge, records, trained=False), trial.records)
@@ -125,6 +128,9 @@ class Evaluation:
             labellings[f"generator labels from the ranges of {span} records"] = broken, kept
         for title, (labels, rows) in labellings.items():
             scores = {n: measures.diagnosis(d[rows], labels[rows]) for n, d in degrees.items()}
+            scores["abduce, abduced"] = measures.diagnosis(
+                degrees[AUDITOR][rows], labels[rows], abduced[rows]
+            )
             yield f"Constraints, {title}", scores
 
     def hidden(self) -> Iterator[Table]:
