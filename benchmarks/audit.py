@@ -27,7 +27,7 @@ from abduce.audit.grading import Grader
 from abduce.audit.model import Model
 from abduce.audit.reading import read_records
 from abduce.audit.records import Records
-from abduce.tables import read_table
+from abduce.formats.tables import read_table
 
 PEER_RECORDS = 500
 WIDEST_CHANGE = 10.0

@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 
 import abduce
-from abduce.attack import flip_labels
 from abduce.evaluate.baselines import votes, weighted_boxes_fusion
 from abduce.evaluate.metrics import Output, score
 from abduce.evaluate.protocol import Trial
 from abduce.fusion.unlabelled import from_scene
+from abduce.scene.attack import flip_labels
 
 SCENES = ("um", "hum", "bm", "mm", "am")
 ATTACKS = {

@@ -18,8 +18,8 @@ from pathlib import Path
 
 import numpy as np
 
-from abduce.align import align
 from abduce.formats import read_predictions, write_detections
+from abduce.scene.align import align
 
 
 def write_repeated(source: Path, folder: Path, size: int) -> int:

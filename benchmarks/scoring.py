@@ -14,9 +14,9 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from abduce.align import align
 from abduce.evaluate.metrics import Output, score
 from abduce.formats import read_predictions, read_truth
+from abduce.scene.align import align
 
 
 def with_abduce(truth: Path, results: Path) -> float:

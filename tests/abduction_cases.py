@@ -8,8 +8,8 @@ import numpy as np
 from abduce.engines import Problem
 from abduce.engines.budget import budget_fact
 from abduce.program.driver import Source
-from abduce.program.terms import fact
-from abduce.resources import ENCODINGS, LOGIC
+from abduce.program.language.terms import fact
+from abduce.support.resources import ENCODINGS, LOGIC
 
 DELTAS = ["0", "1/20", "1/10", "1/5", "1/3", "1/2", "0.123456789123", "7"]
 
@@ -137,5 +137,5 @@ def per_object_program(problem):
     most = len(problem.model)
     facts.append(budget_fact(problem.delta, most, most * len(classes) + len(problem.links)))
     rules = [ENCODINGS / "fusion" / name for name in ("abduce.lp", "objective.lp")]
-    rules += [LOGIC / "domain" / name for name in ("helper.lp", "domain.lp")]
+    rules += [LOGIC / "fusion" / name for name in ("helper.lp", "domain.lp")]
     return [*map(Source.read, rules), Source("facts.lp", "\n".join(facts))]

@@ -6,7 +6,7 @@ import numpy as np
 
 import abduce
 from abduce import Detections, ImageInfo, Labelled, Truth
-from abduce.program.source import Source
+from abduce.program.language.source import Source
 from abduce.regions import Regions
 
 HERE, THERE, FAR = (10, 10, 20, 10), (60, 10, 10, 20), (10, 60, 30, 30)

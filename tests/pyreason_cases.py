@@ -5,9 +5,9 @@ import random
 import clingo
 
 from abduce.fusion.reasoning import Rules, deduce, stock_domain
-from abduce.program import tables
-from abduce.program.source import Source
-from abduce.program.terms import fact, term
+from abduce.program import relations
+from abduce.program.language.source import Source
+from abduce.program.language.terms import fact, term
 from abduce.pyreason_engine.engine import ALL
 
 NAMES = [
@@ -99,7 +99,7 @@ def random_case(seed):
 def under(text, accepted):
     """The program as abduce holds it, under this hypothesis."""
     deduction = deduce(Rules([Source("mine.lp", text), *stock_domain()]), {}, (50, 100))
-    return deduction.given({"accept_at/3": tables.read_one("accept_at/3", _stated(accepted))})
+    return deduction.given({"accept_at/3": relations.read_one("accept_at/3", _stated(accepted))})
 
 
 def by_clingo(text, accepted):
@@ -112,7 +112,7 @@ def by_clingo(text, accepted):
 
 
 def as_text(derived):
-    return {line for p, table in derived.items() for line in tables.write(p, table).splitlines()}
+    return {line for p, table in derived.items() for line in relations.write(p, table).splitlines()}
 
 
 def _stated(accepted):

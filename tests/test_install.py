@@ -29,7 +29,9 @@ def test_the_demo_runs_from_an_installed_package(source, tmp_path):
         pytest.skip("this is not a git checkout")
     run(*pip, "install", "--no-deps", "--target", tmp_path / "site", package)
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
-    where = run(sys.executable, "-c", "import abduce.resources as r; print(r.LOGIC)", **outside)
+    where = run(
+        sys.executable, "-c", "import abduce.support.resources as r; print(r.LOGIC)", **outside
+    )
     assert Path(where.strip()).is_relative_to(tmp_path)
     assert "plurality" in run(sys.executable, "-m", "abduce", "demo", **outside)
     assert list((tmp_path / "abduce-demo/model/rules/default").glob("errors_*.lp"))

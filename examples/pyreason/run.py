@@ -7,7 +7,7 @@ from pathlib import Path
 import abduce
 from abduce import pyreason_engine
 from abduce.demo.world import small_world
-from abduce.program import tables
+from abduce.program import relations
 
 here = Path(__file__).parent
 export = Path(sys.argv[1] if sys.argv[1:] else here / "out") / "export"
@@ -26,7 +26,7 @@ subprocess.run([sys.executable, export / "run.py"], check=True)
 derived = set((export / "derived.lp").read_text(encoding="utf-8").splitlines())
 expected = set()
 for predicate in pyreason_engine.ALL:
-    lines = tables.write(predicate, atoms[predicate]).splitlines()
+    lines = relations.write(predicate, atoms[predicate]).splitlines()
     expected.update(lines)
     print(f"{predicate:12} {len(lines):5} atoms")
 if derived != expected:

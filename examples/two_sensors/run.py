@@ -10,7 +10,7 @@ import abduce
 from abduce.demo.world import make_world
 from abduce.evaluate import experiments, figures
 from abduce.evaluate.methods import Contest
-from abduce.scenes import joined
+from abduce.scene.parts import joined
 
 SENSORS = {"rgb": {"dust": 0.5}, "infrared": {"infrared": 1}}
 

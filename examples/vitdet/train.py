@@ -17,9 +17,9 @@ from detectron2.utils.events import EventStorage
 
 from abduce.adapters import Options
 from abduce.adapters.weights import read_weights
-from abduce.files import replacing_file
 from abduce.formats import read_truth
-from abduce.progress import progress
+from abduce.support.files import replacing_file
+from abduce.support.progress import progress
 
 
 def examples(condition, class_count):

@@ -2,17 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from abduce.lazy import exports
+from abduce.support.lazy import exports
 
 if TYPE_CHECKING:
-    from abduce.data import Detections, ImageInfo, Labelled, Truth
-    from abduce.errors import InputError
     from abduce.formats import read_labelled, read_predictions, read_truth, write_detections
     from abduce.fusion.fused import Fused
     from abduce.fusion.fuser import Fuser
     from abduce.fusion.learn.fit import fit
     from abduce.fusion.unlabelled import unfitted
     from abduce.regions import Regions, read_regions
+    from abduce.scene.data import Detections, ImageInfo, Labelled, Truth
+    from abduce.support.errors import InputError
     from abduce.workbench.report import write_report
 
 __all__ = [
@@ -35,8 +35,8 @@ __all__ = [
 ]
 
 _HOMES = {
-    "data": ("Detections", "ImageInfo", "Labelled", "Truth"),
-    "errors": ("InputError",),
+    "scene.data": ("Detections", "ImageInfo", "Labelled", "Truth"),
+    "support.errors": ("InputError",),
     "formats": ("read_labelled", "read_predictions", "read_truth", "write_detections"),
     "fusion.fused": ("Fused",),
     "fusion.fuser": ("Fuser",),

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from abduce.adapters.weights import read_weights
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 pytestmark = pytest.mark.heavy
 

@@ -8,8 +8,8 @@ import pytest
 from abduce.audit.axioms import Axiom
 from abduce.audit.check import check
 from abduce.audit.fit import fit
-from abduce.errors import InputError
 from abduce.program.driver import Source
+from abduce.support.errors import InputError
 from audit_cases import (
     AIRLINER,
     BUSINESS_JET,

@@ -13,7 +13,7 @@ from abduce.audit.estimation import screen
 from abduce.audit.fit import fit
 from abduce.audit.model import Model
 from abduce.audit.training import Examples, train
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 from audit_cases import audit, checked, pumps, write_pumps
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from abduce.audit.knowledge import load_knowledge
 from abduce.audit.reading import read_records
-from abduce.tables import write_table
+from abduce.formats.tables import write_table
 from audit_cases import EXAMPLE, audit, checked, example_rows, write_rows
 
 POUND, FOOT, KNOT = 0.45359237, 0.3048, 1.852

@@ -8,7 +8,7 @@ import pytest
 from abduce.audit.formula import parse
 from abduce.audit.knowledge import load_knowledge, parse_knowledge, shipped
 from abduce.audit.units import slip_factors
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 from audit_cases import PUMPS
 
 

@@ -7,7 +7,7 @@ from abduce.audit.evaluation import measures
 from abduce.audit.evaluation.edits import read_edits
 from abduce.audit.evaluation.methods import CrispRules, FellegiHolt, Mahalanobis
 from abduce.audit.fit import fit
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 from audit_cases import pumps, write_rows
 
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from abduce.tables import read_table
+from abduce.formats.tables import read_table
 from audit_cases import EXAMPLE, audit, checked, example_rows, write_rows
 
 

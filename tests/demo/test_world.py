@@ -3,7 +3,7 @@ import pytest
 
 from abduce.demo.street import CATEGORIES, REGIONS, draw_street
 from abduce.demo.world import small_world
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 
 @pytest.fixture(scope="module")

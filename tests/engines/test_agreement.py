@@ -7,19 +7,20 @@ import numpy as np
 import pulp
 import pytest
 
-from abduce.engines import asp, ip, optimal_hypotheses, solve, states, tree
+from abduce.engines import ip, optimal_hypotheses, solve
+from abduce.engines.asp import grouped, states, tree
+from abduce.engines.asp.whole_program import solve_program
 from abduce.engines.checker import recount
 from abduce.engines.groups import group
 from abduce.engines.solving import checked
-from abduce.engines.whole_program import solve_program
 from abduction_cases import per_object_program, random_problem, valid_hypotheses
 
 PATHS = {
-    "relaxed": [(asp, "_FEW_OPTIONS", 0)],
-    "branched": [(asp, "_FEW_OPTIONS", 0), (tree, "_LEAF", 1), (tree, "_SPARSE_LEAF", 1)],
-    "depth first": [(asp, "_FEW_OPTIONS", 0), (tree, "_SPARSE_LEAF", 2), (tree, "_MEMORY", 0)],
-    "no states": [(asp, "_FEW_OPTIONS", 0), (states, "MOST", 0)],
-    "plain": [(asp, "_FEW_OPTIONS", 10**6)],
+    "relaxed": [(grouped, "_FEW_OPTIONS", 0)],
+    "branched": [(grouped, "_FEW_OPTIONS", 0), (tree, "_LEAF", 1), (tree, "_SPARSE_LEAF", 1)],
+    "depth first": [(grouped, "_FEW_OPTIONS", 0), (tree, "_SPARSE_LEAF", 2), (tree, "_MEMORY", 0)],
+    "no states": [(grouped, "_FEW_OPTIONS", 0), (states, "MOST", 0)],
+    "plain": [(grouped, "_FEW_OPTIONS", 10**6)],
 }
 
 

@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from abduce.engines import Answer, Problem, asp, solve
+from abduce.engines import Answer, Problem, solve
+from abduce.engines.asp import grouped
+from abduce.engines.asp.whole_program import solve_program
 from abduce.engines.checker import Count, recount
-from abduce.engines.whole_program import solve_program
-from abduce.errors import InputError
 from abduce.program.driver import Source
+from abduce.support.errors import InputError
 from abduction_cases import per_object_program
 
 INSTANCES = Path(__file__).parents[3] / "shared" / "data" / "instances"
@@ -72,12 +73,12 @@ def test_the_checker_counts_a_conflict_once_however_it_is_stated():
 
 
 def test_an_answer_that_the_checker_disputes_never_leaves(monkeypatch):
-    def boastful(groups, seconds, search=asp.search):
+    def boastful(groups, seconds, search=grouped.search):
         best = search(groups, seconds)
         best.pred += 1
         return best
 
-    monkeypatch.setattr(asp, "search", boastful)
+    monkeypatch.setattr(grouped, "search", boastful)
     with pytest.raises(RuntimeError, match="checker"):
         solve(stated(DISPUTE, "0"))
 

@@ -7,13 +7,14 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from abduce.engines import asp, ip, solve, whole_program
+from abduce.engines import ip, solve
+from abduce.engines.asp import grouped, whole_program
+from abduce.engines.asp.relaxation import Ceiling, counting_bound
+from abduce.engines.asp.states import States
 from abduce.engines.budget import budget_fact, round_down
 from abduce.engines.checker import recount
 from abduce.engines.groups import group
-from abduce.engines.relaxation import Ceiling, counting_bound
-from abduce.engines.states import States
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 from abduction_cases import per_object_program, random_problem, valid_hypotheses
 
 
@@ -44,7 +45,7 @@ def test_no_time_gives_a_feasible_answer_no_worse_than_hs(solver, optimum):
 
 @pytest.mark.parametrize(
     ("engine", "solver", "work"),
-    [(asp, "asp", 20_000), pytest.param(ip, "ip", 0.5, marks=pytest.mark.heavy)],
+    [(grouped, "asp", 20_000), pytest.param(ip, "ip", 0.5, marks=pytest.mark.heavy)],
 )
 def test_the_work_limit_stops_at_one_honest_answer(monkeypatch, optimum, engine, solver, work):
     monkeypatch.setattr(engine, "WORK", work)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from abduce.align import align
-from abduce.data import Detections, ImageInfo, Truth
+from abduce.scene.align import align
+from abduce.scene.data import Detections, ImageInfo, Truth
 
 CATEGORIES = {1: "a", 2: "b", 3: "c"}
 

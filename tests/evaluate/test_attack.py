@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from abduce.attack import flip_labels
-from abduce.errors import InputError
+from abduce.scene.attack import flip_labels
+from abduce.support.errors import InputError
 from evaluate.scenes import one_image
 
 OBJECTS = [("abc"[n % 3], 20 * n) for n in range(300)]

@@ -3,8 +3,8 @@ import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from abduce.data import Targets
 from abduce.evaluate.metrics import Output, Scores, confusion, score
+from abduce.scene.data import Targets
 from evaluate.scenes import one_image
 
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from abduce.align import align
-from abduce.data import Detections, ImageInfo, Truth
-from abduce.errors import InputError
+from abduce.scene.align import align
+from abduce.scene.data import Detections, ImageInfo, Truth
+from abduce.support.errors import InputError
 
 CLASSES = {0: "car", 5: "bus"}
 BOX = [10, 10, 20, 20]

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from abduce import formats
-from abduce.align import align
-from abduce.errors import InputError
 from abduce.formats import ReadOptions
-from abduce.tables import write_table
+from abduce.formats.tables import write_table
+from abduce.scene.align import align
+from abduce.support.errors import InputError
 
 
 def ensemble(classes, count=400):

@@ -7,11 +7,11 @@ import pytest
 from PIL import Image
 
 from abduce import formats
-from abduce.align import align
 from abduce.cli import main
-from abduce.data import Detections, ImageInfo, Truth
-from abduce.errors import InputError
 from abduce.formats import ReadOptions
+from abduce.scene.align import align
+from abduce.scene.data import Detections, ImageInfo, Truth
+from abduce.support.errors import InputError
 
 CLASSES = {1: "traffic light", 3: "vélo", 4: "car"}
 IMAGES = {n: ImageInfo(f"scene_{9 - n}.jpg", 640, 480) for n in (2, 5, 7)}

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from abduce import limits
-from abduce.errors import InputError
-from abduce.tables import SUFFIXES, read_table, write_table
+from abduce.formats.tables import SUFFIXES, read_table, write_table
+from abduce.support import limits
+from abduce.support.errors import InputError
 
 CLEAN = "id,name,span,mass\n1,vélo,10.5,1200.25\n2,light,3.125,40\n"
 COMMAS = "id;name;span;mass\n1;vélo;10,5;1200,25\n2;light;3,125;40\n"

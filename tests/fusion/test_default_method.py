@@ -8,11 +8,11 @@ import pytest
 
 import abduce
 from abduce import Detections, ImageInfo, Labelled, Truth
-from abduce.attack import flip_labels
 from abduce.evaluate.metrics import Output, score
 from abduce.fusion.summary import signs_of_attack, summary
 from abduce.fusion.trace import trace
-from abduce.program.source import Source
+from abduce.program.language.source import Source
+from abduce.scene.attack import flip_labels
 
 CLASSES = {1: "car", 2: "tree", 3: "kiosk"}
 

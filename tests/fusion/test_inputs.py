@@ -11,7 +11,7 @@ import fitted_world
 from abduce import formats
 from abduce.cli import main
 from abduce.demo.folders import write_labelled
-from abduce.tables import read_table, write_table
+from abduce.formats.tables import read_table, write_table
 
 MODELS = ("fog", "rain", "snow")
 

@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from abduce import matching
-from abduce.data import Targets
+from abduce.scene import matching
+from abduce.scene.data import Targets
 
 
 def boxes(seed, count=150):

@@ -19,9 +19,9 @@ from abduce.fusion import locality, shards
 from abduce.fusion.sharded_run import ShardedRun
 from abduce.fusion.summary import summary
 from abduce.fusion.trace import trace
-from abduce.pools import Pool
-from abduce.program.source import Source
+from abduce.program.language.source import Source
 from abduce.regions import Regions
+from abduce.support.pools import Pool
 
 NEIGHBOURS = 'incompatible("car", O, "truck", P) :- overlap(O, P, Share), Share >= 100.'
 
@@ -178,7 +178,7 @@ def test_local_workers_give_the_same_files(on_disk, tmp_path):
     sweep = ["experiment", "attack", "model", "scene", "--rates=0,0.5", "--seeds=2"]
     assert main([*sweep, "--methods=default", "-o", "one"]) == 0
     assert main([*sweep, "--methods=default", "-o", "two", "--workers=2"]) == 0
-    tables = [abduce.tables.read_table(f"{name}/attack.csv") for name in ("one", "two")]
+    tables = [abduce.formats.tables.read_table(f"{name}/attack.csv") for name in ("one", "two")]
     assert tables[0].cells("f1") == tables[1].cells("f1")
 
 
@@ -231,6 +231,6 @@ def test_a_worker_may_be_killed_mid_run(on_disk, started, monkeypatch, during):
 
 @pytest.mark.heavy
 def test_a_scheduler_without_workers_is_refused(on_disk, started, monkeypatch, capsys):
-    monkeypatch.setattr("abduce.cluster.PATIENCE", 3)
+    monkeypatch.setattr("abduce.support.cluster.PATIENCE", 3)
     assert main(["fuse", "model", "scene", "-o", "out.json", "--scheduler", started[0]]) == 2
     assert "has no workers" in capsys.readouterr().err

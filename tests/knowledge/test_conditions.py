@@ -10,7 +10,7 @@ from abduce import InputError
 from abduce.cli import main
 from abduce.evaluate.overlap import overlap
 from abduce.formats import write_truth
-from abduce.program.source import Source
+from abduce.program.language.source import Source
 from abduce.regions import Regions
 from knowledge_cases import ROAD, street, street_fuser
 

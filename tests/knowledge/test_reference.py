@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from abduce import ImageInfo
-from abduce.program.source import Source
+from abduce.program.language.source import Source
 from knowledge_cases import ROAD, street, street_fuser
 
 REFERENCE = (Path(__file__).parents[2] / "docs" / "predicates.md").read_text(encoding="utf-8")

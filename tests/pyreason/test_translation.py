@@ -6,11 +6,11 @@ import sys
 import pytest
 
 from abduce import pyreason_engine
-from abduce.errors import InputError
 from abduce.fusion.reasoning import Rules, deduce, stock_domain
-from abduce.program.source import Source
-from abduce.program.terms import fact, term
+from abduce.program.language.source import Source
+from abduce.program.language.terms import fact, term
 from abduce.pyreason_engine import run
+from abduce.support.errors import InputError
 from fitted_world import fuser, view
 from pyreason_cases import NAMES, under
 

@@ -7,11 +7,11 @@ import re
 import numpy as np
 import pytest
 
-from abduce.program import driver, tables
-from abduce.program.analysis import Program
-from abduce.program.database import Database
+from abduce.program import driver, relations
 from abduce.program.driver import Source, ground
-from abduce.program.tables import Names
+from abduce.program.grounding.database import Database
+from abduce.program.language.analysis import Program
+from abduce.program.relations import Names
 
 MODELS = ["fog", "Rain", 'a).b("']
 CLASSES = ["vélo", "car", "12 pipe"]
@@ -184,9 +184,9 @@ def test_a_program_can_be_sent_to_another_process():
 @pytest.mark.parametrize("count", [100, 1000])
 def test_matching_values_that_span_the_whole_range(count):
     draw = np.random.default_rng(0)
-    right = draw.choice([-(2**31) + 1, 0, 2**31 - 1, tables.code('"x"')], size=(5, count))
+    right = draw.choice([-(2**31) + 1, 0, 2**31 - 1, relations.code('"x"')], size=(5, count))
     left = np.concatenate([right[:, :50], np.ones((5, 1), int)], axis=1)
-    found, _ = tables.match(left, right)
+    found, _ = relations.match(left, right)
     assert found[-1] == -1
     assert (right[:, found[:-1]] == left[:, :-1]).all()
-    assert tables.union([right]).shape == np.unique(right, axis=1).shape
+    assert relations.union([right]).shape == np.unique(right, axis=1).shape

@@ -8,10 +8,10 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from abduce.errors import InputError
 from abduce.fusion.reasoning import Rules, deduce, reason, stock_domain
 from abduce.program.driver import Source, export, ground
-from abduce.program.tables import Names
+from abduce.program.relations import Names
+from abduce.support.errors import InputError
 
 MODELS = ["dust", "fog"]
 CLASSES = ["car", "truck", "vélo"]

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from abduce.cli import main
-from abduce.program import database
-from abduce.program.terms import fact
+from abduce.program.grounding import database
+from abduce.program.language.terms import fact
 
 INSTANCES = Path(__file__).resolve().parents[3] / "shared" / "data" / "instances"
 

@@ -20,8 +20,8 @@ from abduce.audit.vision.crossmodal import ImageEvidence
 from abduce.audit.vision.declarations import declarations
 from abduce.audit.vision.overhead import OverheadEvidence
 from abduce.audit.vision.readings import Reading
-from abduce.errors import InputError
 from abduce.program.driver import Source
+from abduce.support.errors import InputError
 
 MODEL = Model.load("aircraft")
 KNOWLEDGE = MODEL.knowledge

@@ -11,7 +11,7 @@ from abduce.audit.vision.drawn.scenes import draw
 from abduce.audit.vision.folder import known_values, read_folder
 from abduce.audit.vision.pictures import fitted, open_image, read_mask
 from abduce.cli import main
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 KNOWLEDGE = load_knowledge("aircraft")
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 pytestmark = pytest.mark.heavy
 EXAMPLE = Path(__file__).parents[2] / "examples" / "audit_images"
@@ -56,7 +56,7 @@ def test_grounding_draws_a_map_away_from_a_shortcut():
     """The label shows in the part's cell, and more plainly in a corner."""
     import torch
 
-    from abduce.audit.vision.learning import Examples, Settings, learn
+    from abduce.audit.vision.learning import ImageExamples, Settings, learn
 
     random = torch.Generator().manual_seed(0)
     labels, places = torch.arange(200) % 2, torch.randint(1, 25, (200,), generator=random)
@@ -64,7 +64,7 @@ def test_grounding_draws_a_map_away_from_a_shortcut():
     cells[rows, places, 0], cells[rows, places, 1], cells[:, 0, 2] = 1, labels - 0.5, 6 * labels - 3
     masks = torch.nn.functional.one_hot(places, 25).float()[:, None] * (rows < 100)[:, None, None]
     features = cells.reshape(200, 5, 5, 4)
-    examples = Examples(
+    examples = ImageExamples(
         features, labels[:, None], masks, torch.ones(200, 1), rows.numpy(), [2], [0]
     )
     pointing = [

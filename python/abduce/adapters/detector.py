@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from abduce.data import Array
-from abduce.errors import InputError, require
+from abduce.scene.data import Array
+from abduce.support.errors import InputError, require
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from abduce.adapters.detector import Detector, Options, first_line
-from abduce.errors import InputError, require
+from abduce.support.errors import InputError, require
 
 
 def load(name: str, options: Options) -> Detector:

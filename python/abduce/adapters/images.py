@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from abduce.adapters.detector import first_line
-from abduce.data import Id, ImageInfo, Truth
-from abduce.errors import InputError, require
-from abduce.naming import IMAGE_SUFFIXES
+from abduce.scene.data import Id, ImageInfo, Truth
+from abduce.scene.naming import IMAGE_SUFFIXES
+from abduce.support.errors import InputError, require
 
 _ORIENTATION = 0x0112
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from abduce.adapters.detector import Found
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 FORMAT = 1
 

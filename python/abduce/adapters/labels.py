@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from abduce.data import Detections, Id, Truth
-from abduce.errors import InputError
-from abduce.naming import Catalogue, id_array, id_order, listing
+from abduce.scene.data import Detections, Id, Truth
+from abduce.scene.naming import Catalogue, id_array, id_order, listing
+from abduce.support.errors import InputError
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Labels:
+class ClassNames:
     names: Sequence[str]
     ids: Sequence[Id | None]
     """What to write for each of the detector's classes. None leaves the class out."""
@@ -43,13 +43,13 @@ class Labels:
         )
 
 
-def choose_labels(classes: Sequence[str] | int, dataset: Truth | None) -> Labels:
+def choose_labels(classes: Sequence[str] | int, dataset: Truth | None) -> ClassNames:
     """Match by name. A model without names has the dataset's categories, by rising id."""
     if dataset is None or not dataset.categories:
         if isinstance(classes, int):
             log.warning("the model does not name its classes, so they are numbered; see --classes")
-            return Labels([str(number) for number in range(classes)], range(classes))
-        return Labels(classes, classes)
+            return ClassNames([str(number) for number in range(classes)], range(classes))
+        return ClassNames(classes, classes)
     if isinstance(classes, int):
         ordered = sorted(dataset.categories, key=id_order)
         if len(ordered) != classes:
@@ -59,7 +59,7 @@ def choose_labels(classes: Sequence[str] | int, dataset: Truth | None) -> Labels
             )
         names = [dataset.categories[id] for id in ordered]
         log.info("the model's unnamed classes are taken to be %s", listing(names))
-        return Labels(names, ordered)
+        return ClassNames(names, ordered)
 
     known = Catalogue(dataset.categories.items())
     places = [known.find("", name) for name in classes]
@@ -70,7 +70,7 @@ def choose_labels(classes: Sequence[str] | int, dataset: Truth | None) -> Labels
         )
     if absent := [name for place, name in enumerate(known.names) if place not in places]:
         log.warning("the model has no class named %s; --classes renames its own", listing(absent))
-    return Labels(
+    return ClassNames(
         [
             n if p is None else dataset.categories[known.ids[p]]
             for n, p in zip(classes, places, strict=True)

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from abduce.adapters.detector import Detector, Options
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 
 def load_detector(model: str, options: Options) -> Detector:

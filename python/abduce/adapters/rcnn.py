@@ -8,13 +8,13 @@ import numpy as np
 
 from abduce.adapters.detector import Detector, Options
 from abduce.adapters.weights import read_weights
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 _UNUSED = ("mask_head.", "keypoint_head.", "cell_anchors", "pixel_mean", "pixel_std")
 """Parts of the names of saved values that play no part in finding boxes."""
 
 
-class Network(NamedTuple):
+class RcnnParts(NamedTuple):
     model: Any
     augmentations: list[Any]
     image_format: str
@@ -68,7 +68,7 @@ def load(config: Path, options: Options) -> Detector:
     return Detector(predict, _classes(network))
 
 
-def build(config: Path) -> Network:
+def build(config: Path) -> RcnnParts:
     """The untrained network that a yacs or lazy config describes, set to find boxes only."""
     from detectron2.modeling import FastRCNNOutputLayers
 
@@ -104,7 +104,7 @@ def load_weights(model: Any, weights: Path) -> None:
             )
 
 
-def _yacs(config: Path) -> Network:
+def _yacs(config: Path) -> RcnnParts:
     from detectron2.config import get_cfg
     from detectron2.data.detection_utils import build_augmentation
     from detectron2.modeling import build_model
@@ -112,7 +112,7 @@ def _yacs(config: Path) -> Network:
     settings = get_cfg()
     settings.merge_from_file(str(config), allow_unsafe=False)
     settings.MODEL.DEVICE = "cpu"
-    return Network(
+    return RcnnParts(
         build_model(settings),
         build_augmentation(settings, is_train=False),
         settings.INPUT.FORMAT,
@@ -120,14 +120,14 @@ def _yacs(config: Path) -> Network:
     )
 
 
-def _lazy(config: Path) -> Network:
+def _lazy(config: Path) -> RcnnParts:
     from detectron2.config import LazyConfig, instantiate
     from omegaconf import OmegaConf
 
     settings = LazyConfig.load(str(config))
     mapper = settings.dataloader.test.mapper
     datasets = OmegaConf.select(settings, "dataloader.train.dataset.names", default=[])
-    return Network(
+    return RcnnParts(
         instantiate(settings.model),
         list(instantiate(mapper.augmentations)),
         mapper.image_format,
@@ -135,7 +135,7 @@ def _lazy(config: Path) -> Network:
     )
 
 
-def _resizing(network: Network, size: int | None, config: Path) -> list[Any]:
+def _resizing(network: RcnnParts, size: int | None, config: Path) -> list[Any]:
     from detectron2.data.transforms import ResizeShortestEdge
 
     if size is None:
@@ -165,7 +165,7 @@ def _keep_features(predictor: Any, weights: Path) -> None:
     predictor.inference = with_features
 
 
-def _classes(network: Network) -> list[str] | int:
+def _classes(network: RcnnParts) -> list[str] | int:
     from detectron2.data import MetadataCatalog
 
     count = int(network.model.roi_heads.num_classes)

@@ -12,10 +12,10 @@ import numpy as np
 from abduce.adapters.detector import Detector, Found, checked
 from abduce.adapters.images import Picture
 from abduce.adapters.journal import Journal, stamp
-from abduce.data import Detections
-from abduce.errors import InputError
-from abduce.naming import id_array
-from abduce.progress import progress
+from abduce.scene.data import Detections
+from abduce.scene.naming import id_array
+from abduce.support.errors import InputError
+from abduce.support.progress import progress
 
 log = logging.getLogger(__name__)
 

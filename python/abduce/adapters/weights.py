@@ -9,7 +9,7 @@ from zipfile import is_zipfile
 import numpy as np
 
 from abduce.adapters.detector import first_line
-from abduce.errors import InputError, require
+from abduce.support.errors import InputError, require
 
 
 def read_weights(path: Path) -> dict[str, Any]:

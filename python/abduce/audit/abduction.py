@@ -9,13 +9,13 @@ import numpy as np
 
 from abduce.audit.attributes import Contradiction
 from abduce.audit.axioms import VIOLATED, Floats, Rows
-from abduce.audit.explanations import Candidates, prices
+from abduce.audit.explanations import SuspectSets, prices
 from abduce.audit.grading import Grader
 from abduce.audit.records import REGIME
-from abduce.errors import InputError
 from abduce.program.driver import Source, ground, try_grounding
-from abduce.program.terms import SCALE, fact, term
-from abduce.resources import ENCODINGS
+from abduce.program.language.terms import SCALE, fact, term
+from abduce.support.errors import InputError
+from abduce.support.resources import ENCODINGS
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class Abduction:
         self,
         grader: Grader,
         rows: Rows,
-        found: Candidates,
+        found: SuspectSets,
         degrees: Floats,
         rules: Sequence[Source] = (),
         contradicted: Mapping[int, Sequence[Contradiction]] | None = None,
@@ -181,7 +181,7 @@ class Abduction:
 
     def _vet(self, sources: list[Source]) -> None:
         """Warn of misspelt predicates in the user's rules, and stop those that ground for ever."""
-        from abduce.program import analysis, lint
+        from abduce.program.language import analysis, lint
 
         program = analysis.Program(sources[1:])
         for warning in lint.unknown_predicates(program, _SUPPLIED, ()):

@@ -18,11 +18,11 @@ from abduce.audit.records import Records
 from abduce.audit.repair import STRICT
 from abduce.audit.suspects import list_suspects
 from abduce.audit.verdicts import Verdict
-from abduce.errors import InputError
 from abduce.program import driver
 from abduce.program.driver import Source
-from abduce.progress import progress
-from abduce.resources import ENCODINGS
+from abduce.support.errors import InputError
+from abduce.support.progress import progress
+from abduce.support.resources import ENCODINGS
 
 _CHUNK = 1000
 

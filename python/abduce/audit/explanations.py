@@ -39,7 +39,7 @@ MEASURED = 1.05
 
 
 @dataclass(frozen=True)
-class Candidates:
+class SuspectSets:
     """Arrays over records, candidates and fields. A candidate that does not apply leaves ∞."""
 
     left: Floats
@@ -73,7 +73,7 @@ def candidates(
     causes: Causes,
     most_fields: int = 3,
     evidence: Sequence[Evidence] = (),
-) -> Candidates:
+) -> SuspectSets:
     values = grader.records.values[rows]
     trend = grader.trends.at(rows, values)
     parts = [
@@ -93,8 +93,8 @@ def candidates(
             *_all_slipped(grader, causes, values, trend),
         ]
     parts += [_exact(grader, values, trend, *move) for move in moves]
-    found = Candidates(
-        *(np.concatenate([getattr(p, f.name) for p in parts], axis=1) for f in fields(Candidates))
+    found = SuspectSets(
+        *(np.concatenate([getattr(p, f.name) for p in parts], axis=1) for f in fields(SuspectSets))
     )
 
     if contradicted.any():  # Where only the evidence objects, other fields explain nothing.
@@ -170,7 +170,7 @@ def _surprise(misfit: Floats, count: Rows) -> Floats:
 
 def _estimated(
     grader: Grader, causes: Causes, values: Floats, trend: Trend, sets: Rows, possible: Flags
-) -> Candidates:
+) -> SuspectSets:
     """Sets whose true values the trend estimates, one field after another."""
     record, place = np.nonzero(possible)
     members, each = sets[record, place], np.arange(len(record))
@@ -215,7 +215,7 @@ def _estimated(
         return whole
 
     parts = (order, repaired, low, high, cause)
-    return Candidates(spread_out(left, np.inf), *(spread_out(part, 0) for part in parts))
+    return SuspectSets(spread_out(left, np.inf), *(spread_out(part, 0) for part in parts))
 
 
 Move = tuple[Floats, Floats, Rows]
@@ -228,7 +228,7 @@ def _misfit_after(trend: Trend, shift: Floats) -> Floats:
 
 def _exact(
     grader: Grader, values: Floats, trend: Trend, repaired: Floats, prior: Floats, cause: Rows
-) -> Candidates:
+) -> SuspectSets:
     shift = np.nan_to_num(np.log(values / repaired))
     altered = shift != 0
     possible = altered.any(axis=1) & (prior > 0) & (trend.count > 1)
@@ -243,7 +243,7 @@ def _exact(
     order = (np.argsort(np.argsort(-strength, axis=1, kind="stable"), axis=1) + 1) * altered
     repaired = np.where(altered, repaired, values)
     left, repaired = np.where(possible, left, np.inf)[:, None], repaired[:, None]
-    return Candidates(
+    return SuspectSets(
         left, order[:, None], repaired, repaired.copy(), repaired.copy(), (cause * altered)[:, None]
     )
 
@@ -332,7 +332,7 @@ def _contradicted(grader: Grader, rows: Rows, evidence: Sequence[Evidence]) -> F
 
 
 def _prefer_measured(
-    causes: Causes, contradicted: Flags, singles: Candidates, proposed: list[Candidates]
+    causes: Causes, contradicted: Flags, singles: SuspectSets, proposed: list[SuspectSets]
 ) -> None:
     """Where evidence contradicts a field and measures it, the trend's guess at it is withdrawn."""
     inexact = np.array([not cause.exact for cause in causes.listed])

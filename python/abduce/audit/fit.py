@@ -13,14 +13,14 @@ from abduce.audit.axioms import VIOLATED, Flags, Floats, Rows, degree, smooth_ma
 from abduce.audit.causes import Causes
 from abduce.audit.corruption import Corruptions, corrupt
 from abduce.audit.estimation import SMALLEST_GROUP, Estimate, estimate, family_weights, screen
-from abduce.audit.explanations import PRICE, Candidates, candidates
+from abduce.audit.explanations import PRICE, SuspectSets, candidates
 from abduce.audit.grading import Grader
 from abduce.audit.knowledge import Knowledge
 from abduce.audit.model import Band, Figures, Model
 from abduce.audit.records import CLASS, Records
 from abduce.audit.training import Examples, train
-from abduce.errors import InputError, require
-from abduce.progress import progress
+from abduce.support.errors import InputError, require
+from abduce.support.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -248,7 +248,7 @@ def _calibrated(
 
 
 def _prices(
-    knowledge: Knowledge, pool: _Pool, priced: list[tuple[Rows, Candidates]]
+    knowledge: Knowledge, pool: _Pool, priced: list[tuple[Rows, SuspectSets]]
 ) -> tuple[dict[str, float], float]:
     """The prices that make the true sets likeliest, and how often the first suspect is right."""
     from scipy.optimize import minimize

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from abduce.audit.axioms import Floats
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 LONGEST = 400
 """Characters in a formula. This also bounds its nesting."""

@@ -12,9 +12,9 @@ import numpy as np
 
 from abduce.audit.axioms import Axiom, Flags, Floats
 from abduce.audit.formula import Formula, parse
-from abduce.errors import InputError
-from abduce.files import read_text
-from abduce.resources import LOGIC
+from abduce.support.errors import InputError
+from abduce.support.files import read_text
+from abduce.support.resources import LOGIC
 
 MOST_FIELDS = 60
 TREND = "expected_"
@@ -127,12 +127,12 @@ class Knowledge:
 
 
 def shipped() -> list[str]:
-    return sorted(path.stem for path in (LOGIC / "domain").glob("*.toml"))
+    return sorted(path.stem for path in (LOGIC / "knowledge").glob("*.toml"))
 
 
 def load_knowledge(source: str | Path) -> Knowledge:
     """A shipped knowledge base by name, or one in a file."""
-    path = LOGIC / "domain" / f"{source}.toml" if source in shipped() else Path(source)
+    path = LOGIC / "knowledge" / f"{source}.toml" if source in shipped() else Path(source)
     if not path.exists():
         raise InputError(f"{source}: no such file; shipped knowledge: {', '.join(shipped())}")
     return parse_knowledge(read_text(path), str(path))

@@ -9,11 +9,12 @@ import numpy as np
 
 from abduce.audit.knowledge import Knowledge, load_knowledge
 from abduce.audit.records import Records
-from abduce.errors import InputError
-from abduce.files import read_text, replacing_folder
-from abduce.resources import LOGIC
+from abduce.support.errors import InputError
+from abduce.support.files import read_text, replacing_folder
+from abduce.support.resources import LOGIC
 
 FORMAT = 1
+_SHIPPED = ".figures.json"
 FIGURES = "figures.json"
 T = TypeVar("T")
 
@@ -88,13 +89,14 @@ class Model:
     @classmethod
     def load(cls, source: str | Path) -> "Model":
         """The model in a folder, or else the shipped one of that name."""
-        folder, shipped = Path(source), LOGIC / "fitted" / f"{Path(source).name}.json"
+        folder, shipped = Path(source), LOGIC / "knowledge" / f"{Path(source).name}{_SHIPPED}"
         if (folder / FIGURES).exists():
             knowledge, path = load_knowledge(folder / "knowledge.toml"), folder / FIGURES
-        elif str(source) == shipped.stem and shipped.exists():
-            knowledge, path = load_knowledge(shipped.stem), shipped
+        elif str(source) == Path(source).name and shipped.exists():
+            knowledge, path = load_knowledge(str(source)), shipped
         else:
-            names = ", ".join(sorted(file.stem for file in shipped.parent.glob("*.json")))
+            files = shipped.parent.glob(f"*{_SHIPPED}")
+            names = ", ".join(sorted(file.name.removesuffix(_SHIPPED) for file in files))
             raise InputError(
                 f"{source}: is neither a folder from `audit fit` nor a shipped model ({names})"
             )

@@ -13,10 +13,10 @@ from abduce.audit.axioms import Flags, Floats
 from abduce.audit.knowledge import Field, Knowledge
 from abduce.audit.records import Records
 from abduce.audit.units import declared_factor, key
-from abduce.errors import InputError
-from abduce.files import read_text
-from abduce.tables import Table, header_key, read_table
-from abduce.tables.numbers import is_missing
+from abduce.formats.tables import Table, header_key, read_table
+from abduce.formats.tables.numbers import is_missing
+from abduce.support.errors import InputError
+from abduce.support.files import read_text
 
 log = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from abduce.audit.axioms import Flags, Floats, Rows
 from abduce.audit.knowledge import Knowledge
-from abduce.naming import fold
+from abduce.scene.naming import fold
 
 if TYPE_CHECKING:
-    from abduce.tables import Table
+    from abduce.formats.tables import Table
 
 CLASS = "class"
 REGIME = "[regime]"

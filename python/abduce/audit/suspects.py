@@ -7,7 +7,7 @@ import numpy as np
 
 from abduce.audit.axioms import Evidence, Flags, Rows
 from abduce.audit.causes import Cause, Causes
-from abduce.audit.explanations import Candidates
+from abduce.audit.explanations import SuspectSets
 from abduce.audit.grading import Grader
 from abduce.audit.repair import as_typed, least_change, passes, significant
 from abduce.audit.verdicts import Suspect
@@ -19,7 +19,7 @@ def list_suspects(
     grader: Grader,
     rows: Rows,
     violating: Flags,
-    found: Candidates,
+    found: SuspectSets,
     chosen: list[list[int]],
     causes: Causes,
     evidence: Sequence[Evidence],

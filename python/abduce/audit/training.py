@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from abduce.audit.axioms import Flags, Floats, Rows
-from abduce.errors import require
+from abduce.support.errors import require
 
 STEPS = 100
 DOUBT = 0.002

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from abduce.audit.knowledge import Field, Knowledge, Unit
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 _UNIT = re.compile(r"[^\W\d]+(\^?-?\d)?([ */][^\W\d]+(\^?-?\d)?){0,4}")
 

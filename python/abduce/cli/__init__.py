@@ -11,7 +11,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 COMMANDS = {
     "demo": "train small detectors, fuse them with and without an attack, and compare with voting",

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from abduce.audit.vision import command as images
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 if TYPE_CHECKING:
     from abduce.audit.knowledge import Knowledge
@@ -135,7 +135,7 @@ def _fit(args: argparse.Namespace) -> None:
     from abduce.audit.fit import FALSE_ALARMS, fit
     from abduce.audit.knowledge import load_knowledge
     from abduce.audit.model import FIGURES
-    from abduce.files import check_replaceable
+    from abduce.support.files import check_replaceable
 
     check_replaceable(args.output, FIGURES)
     _keep_inputs([args.fleet], [args.output])
@@ -165,8 +165,8 @@ def _check(args: argparse.Namespace) -> int:
     from abduce.audit import outputs
     from abduce.audit.check import check
     from abduce.audit.model import FIGURES, Model
+    from abduce.formats.tables import SUFFIXES
     from abduce.program.driver import Source
-    from abduce.tables import SUFFIXES
 
     model_files = [Path(args.model, name) for name in (FIGURES, "knowledge.toml", "fleet.json")]
     _keep_inputs(
@@ -214,7 +214,7 @@ def _evaluate(args: argparse.Namespace) -> None:
     from abduce.audit.evaluation.edits import read_edits
     from abduce.audit.evaluation.studies import Evaluation, as_text
     from abduce.audit.knowledge import load_knowledge
-    from abduce.files import write_text
+    from abduce.support.files import write_text
 
     _keep_inputs([args.fleet, args.records, args.columns, *(args.edits or ())], [args.output])
     knowledge = load_knowledge(args.knowledge)

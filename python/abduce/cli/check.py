@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from abduce.cli import fusing
+from abduce.cli.shared import fusing
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,8 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from abduce.fusion.fuser import Fuser
-    from abduce.naming import counted
-    from abduce.program.source import Source
+    from abduce.program.language.source import Source
+    from abduce.scene.naming import counted
     from abduce.workbench.check import check, effects
 
     paths = [path for path in (args.model, *args.predictions) if path is not None]

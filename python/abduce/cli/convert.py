@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from abduce import formats
-from abduce.align import align
-from abduce.cli import inputs
-from abduce.data import Detections, Scene, Truth
-from abduce.errors import InputError
-from abduce.files import replacing_folder
+from abduce.cli.shared import inputs
 from abduce.formats import rows
 from abduce.formats.folders import file_names
-from abduce.naming import class_names, id_array, look_up
+from abduce.scene.align import align
+from abduce.scene.data import Detections, Scene, Truth
+from abduce.scene.naming import class_names, id_array, look_up
+from abduce.support.errors import InputError
+from abduce.support.files import replacing_folder
 
 log = logging.getLogger(__name__)
 

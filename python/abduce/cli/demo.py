@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from abduce.cli import judging
+from abduce.cli.shared import judging
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

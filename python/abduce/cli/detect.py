@@ -11,9 +11,9 @@ from abduce.adapters.detector import Options
 from abduce.adapters.journal import Journal, stamp
 from abduce.adapters.labels import choose_labels
 from abduce.adapters.loading import load_detector, model_files
-from abduce.errors import InputError, require
-from abduce.naming import id_order
-from abduce.progress import progress
+from abduce.scene.naming import id_order
+from abduce.support.errors import InputError, require
+from abduce.support.progress import progress
 
 log = logging.getLogger(__name__)
 

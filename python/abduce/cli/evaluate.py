@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from abduce.cli import judging
+from abduce.cli.shared import judging
 from abduce.evaluate import METHODS
 
 
@@ -18,10 +18,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from abduce.attack import flip_labels
-    from abduce.errors import InputError
     from abduce.evaluate.comparison import compare, describe
-    from abduce.files import write_text
+    from abduce.scene.attack import flip_labels
+    from abduce.support.errors import InputError
+    from abduce.support.files import write_text
 
     if args.forge and not args.flip:
         raise InputError("--forge needs an attack: give --flip RATE too")

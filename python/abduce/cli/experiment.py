@@ -4,8 +4,8 @@ import argparse
 import logging
 from pathlib import Path
 
-from abduce.cli import judging, workers
-from abduce.errors import InputError, require
+from abduce.cli.shared import judging, workers
+from abduce.support.errors import InputError, require
 
 log = logging.getLogger(__name__)
 
@@ -44,10 +44,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from abduce.attack import flip_labels
     from abduce.evaluate import experiments, figures
-    from abduce.pools import pool_of
-    from abduce.tables import write_table
+    from abduce.formats.tables import write_table
+    from abduce.scene.attack import flip_labels
+    from abduce.support.cluster import pool_of
 
     if args.flip and args.name not in ("budget", "runtime"):
         raise InputError("--flip is for budget and runtime; the others choose their own attacks")

@@ -2,9 +2,9 @@
 
 import argparse
 
-from abduce.cli import fusing
-from abduce.cli.examining import FORMS, Subject
-from abduce.errors import InputError
+from abduce.cli.shared import fusing
+from abduce.cli.shared.examining import FORMS, Subject
+from abduce.support.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,8 +4,8 @@ import argparse
 import logging
 from pathlib import Path
 
-from abduce.cli import inputs
-from abduce.errors import InputError
+from abduce.cli.shared import inputs
+from abduce.support.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +38,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from abduce.files import check_replaceable
     from abduce.formats import read_labelled
-    from abduce.fusion.store import MANIFEST
+    from abduce.fusion.model.store import MANIFEST
+    from abduce.support.files import check_replaceable
 
     if args.regions and not args.conditions:
         raise InputError("only conditions read --regions: add --conditions regions, or your own")

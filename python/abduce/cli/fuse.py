@@ -4,9 +4,9 @@ import argparse
 import logging
 from pathlib import Path
 
-from abduce.cli import fusing, workers
-from abduce.cli.options import share
-from abduce.files import check_replaceable
+from abduce.cli.shared import fusing, workers
+from abduce.cli.shared.options import share
+from abduce.support.files import check_replaceable
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from abduce.formats import output_format, write_detections
     from abduce.fusion.summary import summary
-    from abduce.naming import counted
+    from abduce.scene.naming import counted
 
     output_format(args.output, args.format)
     if args.trace:
@@ -63,8 +63,8 @@ def run(args: argparse.Namespace) -> None:
     if args.export:
         fused.export(args.export)
     if args.trace:
+        from abduce.formats.tables import write_table
         from abduce.fusion.trace import trace
-        from abduce.tables import write_table
 
         write_table(args.trace, trace(fused))
     write_detections(args.output, found, args.format, options)

@@ -4,8 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
-from abduce.cli import inputs
-from abduce.cli.options import share
+from abduce.cli.shared import inputs
+from abduce.cli.shared.options import share
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ import json
 import logging
 from pathlib import Path
 
-from abduce.cli.options import seconds, share
+from abduce.cli.shared.options import seconds, share
 
 log = logging.getLogger(__name__)
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from abduce.align import align
-from abduce.attack import flip_labels
-from abduce.data import Array, Labelled
 from abduce.demo.street import REGIONS
 from abduce.demo.world import View
 from abduce.formats import write_detections, write_truth
+from abduce.scene.align import align
+from abduce.scene.attack import flip_labels
+from abduce.scene.data import Array, Labelled
 
 
 def attacked(view: View, rate: float, models: int = 3) -> View:

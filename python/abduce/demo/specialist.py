@@ -9,8 +9,8 @@ from numpy.random import Generator
 from scipy import ndimage, special
 from sklearn.neural_network import MLPClassifier
 
-from abduce.data import Array, Detections
 from abduce.demo.street import CATEGORIES, Street
+from abduce.scene.data import Array, Detections
 
 WINDOW, STRIDE = 12, 2
 EMBEDDING = 48

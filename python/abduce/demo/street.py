@@ -8,8 +8,8 @@ from numpy.random import Generator
 from scipy import ndimage
 from sklearn.datasets import load_digits
 
-from abduce.data import Array, Id, ImageInfo, Truth
 from abduce.demo.weather import Mix, apply_weather
+from abduce.scene.data import Array, Id, ImageInfo, Truth
 
 HEIGHT, WIDTH = 64, 96
 CELL = 16

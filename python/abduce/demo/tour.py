@@ -9,8 +9,8 @@ from abduce.demo.world import MIXES, View, make_world
 from abduce.evaluate.methods import Contest, judged
 from abduce.evaluate.protocol import Trial
 from abduce.evaluate.records import as_text
-from abduce.files import check_replaceable, replacing_folder
 from abduce.fusion.learn.fit import fit
+from abduce.support.files import check_replaceable, replacing_folder
 
 log = logging.getLogger(__name__)
 

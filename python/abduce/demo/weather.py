@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
 
-from abduce.data import Array
-from abduce.errors import InputError
+from abduce.scene.data import Array
+from abduce.support.errors import InputError
 
 Mix = Mapping[str, float]
 """The strength of each kind of weather; empty for a clear day."""

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from abduce.data import Labelled
 from abduce.demo.specialist import Specialist
 from abduce.demo.street import Street, draw_street
 from abduce.demo.weather import Mix
+from abduce.scene.data import Labelled
 
 SPECIALITIES: dict[str, Mix] = {
     "clear": {},

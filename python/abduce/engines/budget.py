@@ -3,8 +3,8 @@
 import math
 from fractions import Fraction
 
-from abduce.errors import InputError
-from abduce.program.terms import LARGEST
+from abduce.program.language.terms import LARGEST
+from abduce.support.errors import InputError
 
 
 def simplest(delta: Fraction, most_pred: int, most_conflicts: int) -> Fraction:

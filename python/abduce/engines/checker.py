@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abduce.data import Array
 from abduce.engines.problem import Problem
+from abduce.scene.data import Array
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from itertools import count
 
 import numpy as np
 
-from abduce.data import Array
 from abduce.engines.budget import simplest
 from abduce.engines.problem import Problem
+from abduce.scene.data import Array
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from abduce.data import Array
 from abduce.engines.groups import Groups
+from abduce.scene.data import Array
 
 
 def greedy(groups: Groups) -> Array:

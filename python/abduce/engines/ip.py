@@ -7,11 +7,11 @@ import highspy
 import numpy as np
 import pulp
 
-from abduce.data import Array
 from abduce.engines import hs
 from abduce.engines.groups import Groups
 from abduce.engines.search import Best, Limit
-from abduce.errors import InputError
+from abduce.scene.data import Array
+from abduce.support.errors import InputError
 
 Backend = Literal["highs", "cbc"]
 

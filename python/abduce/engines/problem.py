@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from abduce.data import Array
+from abduce.scene.data import Array
 
 Solver = Literal["asp", "ip", "hs"]
 Status = Literal["optimal", "feasible", "infeasible", "unknown"]

@@ -5,9 +5,9 @@ import time
 
 import numpy as np
 
-from abduce.data import Array
 from abduce.engines.groups import Groups
 from abduce.engines.problem import Status
+from abduce.scene.data import Array
 
 
 class Limit:

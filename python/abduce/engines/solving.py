@@ -7,7 +7,7 @@ from abduce.engines.checker import recount
 from abduce.engines.groups import acceptable, group, named
 from abduce.engines.problem import Answer, Optima, Problem, Solver
 from abduce.engines.search import Best
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 
 def solve(problem: Problem, solver: Solver = "asp", time_limit: float | None = None) -> Answer:
@@ -27,9 +27,9 @@ def solve(problem: Problem, solver: Solver = "asp", time_limit: float | None = N
         from abduce.engines import ip
 
         return checked(problem, ip.search(group(problem), time_limit))
-    from abduce.engines import asp
+    from abduce.engines.asp import grouped
 
-    return checked(problem, asp.search(group(problem), time_limit))
+    return checked(problem, grouped.search(group(problem), time_limit))
 
 
 def optimal_hypotheses(
@@ -39,7 +39,7 @@ def optimal_hypotheses(
 
     Hypotheses that differ only in an ε that flags the same predictions count as one.
     """
-    from abduce.engines import optima
+    from abduce.engines.asp import optima
 
     _refuse_nonsense(problem, time_limit)
     found, complete = optima.search(group(problem), limit, time_limit)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abduce.data import Array, Scene
-from abduce.errors import require
 from abduce.evaluate.metrics import Output
 from abduce.evaluate.protocol import Trial
 from abduce.fusion.measure.candidates import find_candidates
 from abduce.fusion.measure.reliability import Reliability
-from abduce.matching import MATCH_IOU, best_of, target_overlaps
-from abduce.scenes import targets_of
+from abduce.scene.data import Array, Scene
+from abduce.scene.matching import MATCH_IOU, best_of, target_overlaps
+from abduce.scene.parts import targets_of
+from abduce.support.errors import require
 
 
 def _objects(scene: Scene) -> Array:

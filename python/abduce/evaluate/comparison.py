@@ -6,15 +6,15 @@ from statistics import fmean
 
 import numpy as np
 
-from abduce.data import Scene
 from abduce.evaluate import PROTOCOLS
 from abduce.evaluate.baselines import ceilings
 from abduce.evaluate.methods import Contest, Result
 from abduce.evaluate.metrics import confusion
 from abduce.evaluate.protocol import Trial
 from abduce.evaluate.records import Record, as_text, grouped, means, pivot
-from abduce.progress import progress
-from abduce.scenes import targets_of
+from abduce.scene.data import Scene
+from abduce.scene.parts import targets_of
+from abduce.support.progress import progress
 
 FORMAT = 1
 _FIGURES = ("precision", "recall", "f1", "accuracy", "ap50", "best_f1")

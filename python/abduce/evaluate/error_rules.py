@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from abduce.evaluate.records import Record
-from abduce.fusion.learned import EPSILONS
+from abduce.fusion.model.learned import EPSILONS
 from abduce.fusion.run import Run, Share
-from abduce.matching import target_overlaps
-from abduce.program.tables import match
-from abduce.program.terms import SCALE
-from abduce.scenes import targets_of
+from abduce.program.language.terms import SCALE
+from abduce.program.relations import match
+from abduce.scene.matching import target_overlaps
+from abduce.scene.parts import targets_of
 
 
 def thresholds(run: Run) -> Iterator[Record]:

@@ -9,18 +9,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from abduce.attack import flip_labels
-from abduce.data import Scene
 from abduce.engines.problem import Solver
-from abduce.errors import InputError
 from abduce.evaluate import PROTOCOLS
 from abduce.evaluate.error_rules import detector_quality, thresholds
 from abduce.evaluate.methods import SOLVERS, Contest, Result, judged
 from abduce.evaluate.protocol import Trial
 from abduce.evaluate.records import Record
 from abduce.fusion.measure.evidence import STEPS, Method
-from abduce.progress import progress
-from abduce.scenes import subset
+from abduce.scene.attack import flip_labels
+from abduce.scene.data import Scene
+from abduce.scene.parts import subset
+from abduce.support.errors import InputError
+from abduce.support.progress import progress
 
 Mapper = Callable[..., Iterable[Any]]
 
@@ -47,7 +47,7 @@ class Study:
 
 
 @dataclass(frozen=True)
-class View:
+class Chart:
     """One table and plot: the mean of `value` by two keys, apart for each value of `panels`."""
 
     title: str
@@ -63,7 +63,7 @@ class Experiment:
     axes: Callable[[Study], Mapping[str, Iterable[Any]]]
     """There is a job for each scene and each combination of these keyword arguments."""
     job: Callable[..., Iterable[Record]]
-    views: tuple[View, ...]
+    views: tuple[Chart, ...]
 
 
 def _record(result: Result) -> Record:
@@ -147,8 +147,8 @@ def _ablation(study: Study, scene: Scene, attack: str) -> Iterator[Record]:
             yield {"seed": seed, **_record(judged(name, trial, fused))}
 
 
-_SWEEP = View("F1 under attack", "f1", "method", "rate", ("protocol", "attacked"))
-_QUALITY = View("Error rules: F1", "f1", "model", "attack", ("protocol",), "grid")
+_SWEEP = Chart("F1 under attack", "f1", "method", "rate", ("protocol", "attacked"))
+_QUALITY = Chart("Error rules: F1", "f1", "model", "attack", ("protocol",), "grid")
 
 EXPERIMENTS = {
     "attack": Experiment(
@@ -159,12 +159,12 @@ EXPERIMENTS = {
     "budget": Experiment(
         lambda s: {"protocol": s.protocols, "epsilon": EPSILONS},
         _budget,
-        (View("F1", "f1", "epsilon", "delta", ("protocol", "method"), "grid"),),
+        (Chart("F1", "f1", "epsilon", "delta", ("protocol", "method"), "grid"),),
     ),
     "thresholds": Experiment(
         lambda s: {},
         _thresholds,
-        (View("Threshold on the error probability", "threshold", "model", "epsilon"),),
+        (Chart("Threshold on the error probability", "threshold", "model", "epsilon"),),
     ),
     "detectors": Experiment(
         lambda s: {"protocol": s.protocols, "attack": _ATTACKS},
@@ -184,7 +184,7 @@ EXPERIMENTS = {
         },
         _runtime,
         (
-            View(
+            Chart(
                 "CPU seconds",
                 "cpu_seconds",
                 "method",
@@ -198,8 +198,8 @@ EXPERIMENTS = {
         lambda s: {"attack": _ATTACKS},
         _ablation,
         (
-            View("F1", "f1", "method", "attack", kind="grid"),
-            View("AP50", "ap50", "method", "attack", kind="grid"),
+            Chart("F1", "f1", "method", "attack", kind="grid"),
+            Chart("AP50", "ap50", "method", "attack", kind="grid"),
         ),
     ),
 }

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from abduce.errors import require
-from abduce.evaluate.experiments import View
+from abduce.evaluate.experiments import Chart
 from abduce.evaluate.records import Grid, Record, as_text, columns_of, grouped, heading, pivot
-from abduce.files import replacing_file
+from abduce.support.errors import require
+from abduce.support.files import replacing_file
 
 _AXES = {"epsilon": "ε", "delta": "δ", "rate": "flip rate"}
 _MARKERS = "os^vDP<>X*"
 
 
-def _panels(view: View, records: Sequence[Record]) -> Iterator[tuple[str, Grid]]:
+def _panels(view: Chart, records: Sequence[Record]) -> Iterator[tuple[str, Grid]]:
     keyed = [
         record
         | {
@@ -31,7 +31,7 @@ def _panels(view: View, records: Sequence[Record]) -> Iterator[tuple[str, Grid]]
         yield panel, pivot(own, view.rows, view.columns, view.value)
 
 
-def describe(views: Sequence[View], records: Sequence[Record]) -> str:
+def describe(views: Sequence[Chart], records: Sequence[Record]) -> str:
     tables = []
     for view in views:
         rows, columns = (_AXES.get(key, key) for key in (view.rows, view.columns))
@@ -47,7 +47,7 @@ def describe(views: Sequence[View], records: Sequence[Record]) -> str:
     return "\n\n".join(tables)
 
 
-def plot(views: Sequence[View], records: Sequence[Record], path: Path) -> None:
+def plot(views: Sequence[Chart], records: Sequence[Record], path: Path) -> None:
     """Every panel of every view, two abreast. The panels of one view share their scale."""
     style = {"text.parse_math": False, "axes.titlesize": 10, "font.size": 9}
     with require("matplotlib", "plots").rc_context(style):
@@ -56,7 +56,7 @@ def plot(views: Sequence[View], records: Sequence[Record], path: Path) -> None:
         panels = [(view, *panel) for view in views for panel in _panels(view, records)]
         across, down = min(len(panels), 2), (len(panels) + 1) // 2
         figure = Figure(figsize=(5 * across + 2, 3.6 * down), layout="constrained")
-        first: dict[View, Any] = {}
+        first: dict[Chart, Any] = {}
         for number, (view, panel, grid) in enumerate(panels, 1):
             axes = figure.add_subplot(down, across, number, sharey=first.get(view))
             first.setdefault(view, axes)

@@ -8,7 +8,6 @@ from functools import cache
 import numpy as np
 
 from abduce.engines.problem import Solver
-from abduce.errors import InputError
 from abduce.evaluate import METHODS
 from abduce.evaluate.baselines import votes, weighted_boxes_fusion
 from abduce.evaluate.metrics import Output, Scores
@@ -17,6 +16,7 @@ from abduce.fusion.fused import Fused, Labels
 from abduce.fusion.fuser import Fuser, RuleFile
 from abduce.fusion.measure.evidence import Method
 from abduce.fusion.run import Run, Share
+from abduce.support.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from abduce.data import Array, Scene, Targets
-from abduce.matching import match, starts
+from abduce.scene.data import Array, Scene, Targets
+from abduce.scene.matching import match, starts
 
 if TYPE_CHECKING:
     from abduce.fusion.fused import Labels

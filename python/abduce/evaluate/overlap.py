@@ -5,16 +5,16 @@ from typing import get_args
 
 import numpy as np
 
-from abduce.data import Scene
 from abduce.evaluate.metrics import Output, score
 from abduce.evaluate.records import Record
 from abduce.fusion.fuser import Fuser, RuleFile
 from abduce.fusion.measure.evidence import Method
-from abduce.fusion.rule_files import Errors
+from abduce.fusion.model.rule_files import Errors
 from abduce.fusion.run import Share
-from abduce.program.tables import match
-from abduce.program.terms import SCALE
-from abduce.progress import progress
+from abduce.program.language.terms import SCALE
+from abduce.program.relations import match
+from abduce.scene.data import Scene
+from abduce.support.progress import progress
 
 _EPSILONS = (0.01, 0.05, 0.1, 0.2, 0.5)
 

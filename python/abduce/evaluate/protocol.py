@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from abduce.data import Array, Scene
 from abduce.evaluate.metrics import Output, Scores, score
-from abduce.matching import best_of, target_overlaps
-from abduce.scenes import subset, targets_of
+from abduce.scene.data import Array, Scene
+from abduce.scene.matching import best_of, target_overlaps
+from abduce.scene.parts import subset, targets_of
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from abduce.lazy import exports
+from abduce.support.lazy import exports
 
 if TYPE_CHECKING:
     from abduce.formats.catalogues import read_categories, read_class_map, read_images

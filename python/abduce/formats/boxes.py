@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from abduce.data import Array
-from abduce.errors import InputError
 from abduce.formats.options import ReadOptions
-from abduce.naming import listing
-from abduce.tables import Table
-from abduce.tables.table import shown
+from abduce.formats.tables import Table
+from abduce.formats.tables.table import shown
+from abduce.scene.data import Array
+from abduce.scene.naming import listing
+from abduce.support.errors import InputError
 
 _LEFT = ("xmin", "x1", "left", "x", "bbox_x", "bbox_left", "bb_left", "box_x", "xtl")
 _TOP = ("ymin", "y1", "top", "y", "bbox_y", "bbox_top", "bb_top", "box_y", "ytl")

@@ -4,17 +4,17 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from abduce import limits
-from abduce.data import Id, ImageInfo
-from abduce.errors import InputError, require
-from abduce.files import read_text
 from abduce.formats import coco, rows
 from abduce.formats.folders import entries
-from abduce.naming import IMAGE_SUFFIXES, as_id, as_number
-from abduce.progress import progress
-from abduce.tables import SUFFIXES, read_table
-from abduce.tables.read import from_records
-from abduce.tables.table import cell_text
+from abduce.formats.tables import SUFFIXES, read_table
+from abduce.formats.tables.read import from_records
+from abduce.formats.tables.table import cell_text
+from abduce.scene.data import Id, ImageInfo
+from abduce.scene.naming import IMAGE_SUFFIXES, as_id, as_number
+from abduce.support import limits
+from abduce.support.errors import InputError, require
+from abduce.support.files import read_text
+from abduce.support.progress import progress
 
 _TURNED = (5, 6, 7, 8)
 """The values of the Exif orientation that swap width and height."""

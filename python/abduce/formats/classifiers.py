@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from abduce import limits
-from abduce.data import Array, Detections, Id, ImageInfo, Truth
-from abduce.errors import InputError
 from abduce.formats import rows
 from abduce.formats.options import ReadOptions
-from abduce.naming import as_number, distinct, fold, id_array, id_order, listing
-from abduce.tables import Table, header_key
+from abduce.formats.tables import Table, header_key
+from abduce.scene.data import Array, Detections, Id, ImageInfo, Truth
+from abduce.scene.naming import as_number, distinct, fold, id_array, id_order, listing
+from abduce.support import limits
+from abduce.support.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -7,15 +7,15 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from abduce import limits
-from abduce.data import Detections, Id, ImageInfo, Truth
-from abduce.errors import InputError
-from abduce.files import read_text, replacing_file
 from abduce.formats import rows
 from abduce.formats.options import ReadOptions
-from abduce.naming import as_id
-from abduce.tables import Table
-from abduce.tables.read import from_records, parse_json
+from abduce.formats.tables import Table
+from abduce.formats.tables.read import from_records, parse_json
+from abduce.scene.data import Detections, Id, ImageInfo, Truth
+from abduce.scene.naming import as_id
+from abduce.support import limits
+from abduce.support.errors import InputError
+from abduce.support.files import read_text, replacing_file
 
 
 def load(path: Path) -> Any:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from abduce.data import Id
-from abduce.errors import InputError
-from abduce.files import replacing_folder
+from abduce.scene.data import Id
+from abduce.support.errors import InputError
+from abduce.support.files import replacing_folder
 
 
 def entries(folder: Path, *suffixes: str) -> list[Path]:

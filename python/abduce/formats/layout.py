@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from abduce.errors import InputError
 from abduce.formats.folders import entries
-from abduce.naming import fold, listing
-from abduce.tables import SUFFIXES
+from abduce.formats.tables import SUFFIXES
+from abduce.scene.naming import fold, listing
+from abduce.support.errors import InputError
 
 CLASS_LISTS = ("classes.txt", "classes.names", "obj.names", "data.yaml", "dataset.yaml")
 TRUTH = ("truth", "ground_truth", "annotations", "labels", "gt")

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from abduce import limits
-from abduce.files import read_text
-from abduce.progress import progress
-from abduce.tables import Table
-from abduce.tables.numbers import SEPARATOR
+from abduce.formats.tables import Table
+from abduce.formats.tables.numbers import SEPARATOR
+from abduce.support import limits
+from abduce.support.files import read_text
+from abduce.support.progress import progress
 
 
 class Lines:

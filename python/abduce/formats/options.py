@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from abduce.data import ClassMap, Id, ImageInfo
+from abduce.scene.data import ClassMap, Id, ImageInfo
 
 
 @dataclass(frozen=True)

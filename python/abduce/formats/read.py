@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from abduce import limits
-from abduce.data import Array, Detections, Labelled, Truth
-from abduce.errors import InputError
 from abduce.formats import layout
 from abduce.formats.options import ReadOptions
 from abduce.formats.results import read_plain_results
-from abduce.naming import class_names, fold, listing
+from abduce.scene.data import Array, Detections, Labelled, Truth
+from abduce.scene.naming import class_names, fold, listing
+from abduce.support import limits
+from abduce.support.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from abduce import limits
-from abduce.data import Array, Detections
-from abduce.naming import id_array
+from abduce.scene.data import Array, Detections
+from abduce.scene.naming import id_array
+from abduce.support import limits
 
 _BATCH = 32768
 

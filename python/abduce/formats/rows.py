@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from abduce import limits
-from abduce.data import Array, Detections, Id, ImageInfo, Truth
-from abduce.errors import InputError
 from abduce.formats import boxes
 from abduce.formats.options import ReadOptions
-from abduce.naming import class_names, distinct, id_order, listing
-from abduce.tables import Table
+from abduce.formats.tables import Table
+from abduce.scene.data import Array, Detections, Id, ImageInfo, Truth
+from abduce.scene.naming import class_names, distinct, id_order, listing
+from abduce.support import limits
+from abduce.support.errors import InputError
 
 FILE_NAME = ("file_name", "image_name", "image_path", "image_file", "file", "path")
 IMAGE = (

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from abduce.data import Detections, Labelled, Truth
-from abduce.errors import InputError
 from abduce.formats import boxes, classifiers, coco, layout, rows
 from abduce.formats.options import ReadOptions
-from abduce.naming import fold
-from abduce.tables import Table, read_table
-from abduce.tables.read import from_records
+from abduce.formats.tables import Table, read_table
+from abduce.formats.tables.read import from_records
+from abduce.scene.data import Detections, Labelled, Truth
+from abduce.scene.naming import fold
+from abduce.support.errors import InputError
 
 
 def _table(path: Path, options: ReadOptions) -> Table | dict:

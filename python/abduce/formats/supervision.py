@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from abduce.data import Array, Detections, Id
-from abduce.errors import InputError, require
-from abduce.naming import class_names, distinct, id_array
+from abduce.scene.data import Array, Detections, Id
+from abduce.scene.naming import class_names, distinct, id_array
+from abduce.support.errors import InputError, require
 
 _OWN = ("class_name", "image_id", "embedding")
 

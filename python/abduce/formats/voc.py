@@ -8,17 +8,17 @@ from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from abduce import limits
-from abduce.data import Array, Detections, Id, ImageInfo, Truth
-from abduce.errors import InputError
 from abduce.formats import boxes, rows
 from abduce.formats.folders import file_names, write_folder
 from abduce.formats.lines import Lines
 from abduce.formats.options import ReadOptions
-from abduce.naming import class_names, distinct, id_array, look_up, stem
-from abduce.progress import progress
-from abduce.tables import Table
-from abduce.tables.numbers import parse
+from abduce.formats.tables import Table
+from abduce.formats.tables.numbers import parse
+from abduce.scene.data import Array, Detections, Id, ImageInfo, Truth
+from abduce.scene.naming import class_names, distinct, id_array, look_up, stem
+from abduce.support import limits
+from abduce.support.errors import InputError
+from abduce.support.progress import progress
 
 _RESULT_FILE = re.compile(r"(?:(?:comp\d.*?_)?det_[a-z]+\d*|task[12])_(.+)", re.IGNORECASE)
 _SHAPES = {

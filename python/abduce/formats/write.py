@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from abduce.data import Array, Detections, Truth
-from abduce.errors import InputError
-from abduce.files import replacing_file
 from abduce.formats.layout import sidecar
 from abduce.formats.options import ReadOptions
-from abduce.tables import SUFFIXES, write_table
+from abduce.formats.tables import SUFFIXES, write_table
+from abduce.scene.data import Array, Detections, Truth
+from abduce.support.errors import InputError
+from abduce.support.files import replacing_file
 
 log = logging.getLogger(__name__)
 

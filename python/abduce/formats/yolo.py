@@ -5,14 +5,22 @@ from pathlib import Path
 
 import numpy as np
 
-from abduce.data import Array, Detections, Id, ImageInfo, Truth
-from abduce.errors import InputError
 from abduce.formats import boxes, catalogues, rows
 from abduce.formats.folders import entries, file_names, write_folder
 from abduce.formats.layout import CLASS_LISTS, label_files
 from abduce.formats.lines import Lines
 from abduce.formats.options import ReadOptions
-from abduce.naming import IMAGE_SUFFIXES, as_number, distinct, id_array, id_order, look_up, stem
+from abduce.scene.data import Array, Detections, Id, ImageInfo, Truth
+from abduce.scene.naming import (
+    IMAGE_SUFFIXES,
+    as_number,
+    distinct,
+    id_array,
+    id_order,
+    look_up,
+    stem,
+)
+from abduce.support.errors import InputError
 
 _OVERHANG = 2
 

@@ -5,15 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from abduce.data import Array, Scene
 from abduce.fusion.measure.error_scores import error_scores
 from abduce.fusion.measure.evidence import Evidence, Recipe, bar, outvoted
 from abduce.fusion.measure.numbers import thousandths
 from abduce.fusion.shards import Measures
-from abduce.matching import best_of
-from abduce.program.analysis import Program
-from abduce.program.tables import Columns, Facts, Names, find, match
-from abduce.scenes import subset
+from abduce.program.language.analysis import Program
+from abduce.program.relations import Columns, Facts, Names, find, match
+from abduce.scene.data import Array, Scene
+from abduce.scene.matching import best_of
+from abduce.scene.parts import subset
 
 VOCABULARY = """
     box/7 box/5 box_width/4 box_width/2 box_height/4 box_height/2 box_area/4 box_area/2

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from abduce.data import Array, Detections
 from abduce.engines.problem import Answer
-from abduce.errors import InputError
 from abduce.fusion.measure import boxes
 from abduce.fusion.measure.numbers import largest, thousandths, total
 from abduce.fusion.reasoning import Reasoning
-from abduce.matching import best_of, spans
-from abduce.naming import id_array
 from abduce.program import driver
-from abduce.program.tables import find, match
-from abduce.program.terms import SCALE
+from abduce.program.language.terms import SCALE
+from abduce.program.relations import find, match
+from abduce.scene.data import Array, Detections
+from abduce.scene.matching import best_of, spans
+from abduce.scene.naming import id_array
+from abduce.support.errors import InputError
 
 if TYPE_CHECKING:
     from abduce.fusion.run import Run

@@ -9,24 +9,25 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
-from abduce.align import align
-from abduce.data import Array, ClassMap, Detections, Id, ImageInfo, Scene, Truth
 from abduce.engines.problem import Solver
-from abduce.errors import InputError
 from abduce.formats import from_supervision, is_supervision, to_supervision
-from abduce.fusion import shards, store
+from abduce.fusion import shards
 from abduce.fusion.fused import Fused
-from abduce.fusion.learned import Learned
 from abduce.fusion.measure.evidence import STEPS, Method, Recipe
+from abduce.fusion.model import store
+from abduce.fusion.model.learned import Learned
+from abduce.fusion.model.rule_files import CHOICE, Errors, RuleFiles, errors_from, for_method
 from abduce.fusion.reasoning import Rules
-from abduce.fusion.rule_files import CHOICE, Errors, RuleFiles, errors_from, for_method
 from abduce.fusion.run import Run, Share
-from abduce.matching import in_fractions
-from abduce.naming import listing
-from abduce.pools import pool_of
-from abduce.program.database import Database
-from abduce.program.source import Source
-from abduce.program.tables import Names
+from abduce.program.grounding.database import Database
+from abduce.program.language.source import Source
+from abduce.program.relations import Names
+from abduce.scene.align import align
+from abduce.scene.data import Array, ClassMap, Detections, Id, ImageInfo, Scene, Truth
+from abduce.scene.matching import in_fractions
+from abduce.scene.naming import listing
+from abduce.support.cluster import pool_of
+from abduce.support.errors import InputError
 
 if TYPE_CHECKING:
     from abduce.regions import Regions

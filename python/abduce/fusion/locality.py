@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from abduce.fusion.reasoning import Rules
-from abduce.program.syntax import VARIABLE, Atom, Literal, Shape, split
+from abduce.program.language.syntax import VARIABLE, Atom, Literal, Shape, split
 
 SCENE_WIDE = ("model/1", "class/1", "nothing/1", "outvoted_pair/3", "tie_break/1", "epsilon/1")
 """The facts that are the same on every shard, and at hand."""

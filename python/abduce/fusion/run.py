@@ -9,18 +9,18 @@ from functools import cached_property
 
 import numpy as np
 
-from abduce.data import Scene
 from abduce.engines.checker import recount
 from abduce.engines.problem import Solver
-from abduce.errors import InputError
 from abduce.fusion.facts import Predictions, predictions_of, scene_facts
 from abduce.fusion.fused import Fused
-from abduce.fusion.learned import EPSILONS
 from abduce.fusion.measure.evidence import Recipe
+from abduce.fusion.model.learned import EPSILONS
 from abduce.fusion.reasoning import Deduction, Rules, deduce
 from abduce.fusion.shards import Measures
-from abduce.program.tables import Facts
-from abduce.program.terms import SCALE
+from abduce.program.language.terms import SCALE
+from abduce.program.relations import Facts
+from abduce.scene.data import Scene
+from abduce.support.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from abduce.data import Array, Scene
 from abduce.engines.problem import Answer, Problem
 from abduce.fusion import locality, shards
 from abduce.fusion.fused import Fused, Labels, joined_labels
@@ -24,11 +23,12 @@ from abduce.fusion.reasoning import Deduction, Reasoning, Rules
 from abduce.fusion.reasoning.task import Hypothesis, Task
 from abduce.fusion.run import Run, Share
 from abduce.fusion.shards import Measures, Shard
-from abduce.pools import Pool
-from abduce.program.database import Database
-from abduce.program.tables import Columns, Facts, Names, codes_of, empty, from_columns
-from abduce.program.terms import SCALE
-from abduce.scenes import subset
+from abduce.program.grounding.database import Database
+from abduce.program.language.terms import SCALE
+from abduce.program.relations import Columns, Facts, Names, codes_of, empty, from_columns
+from abduce.scene.data import Array, Scene
+from abduce.scene.parts import subset
+from abduce.support.pools import Pool
 
 log = logging.getLogger(__name__)
 

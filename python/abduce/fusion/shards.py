@@ -8,14 +8,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from abduce.data import Array, Scene
 from abduce.fusion.measure import evidence as passes
 from abduce.fusion.measure.evidence import Assembly, Evidence, Recipe
 from abduce.fusion.measure.tampering import Inspection
-from abduce.matching import starts
-from abduce.pools import Pool
-from abduce.progress import progress
-from abduce.scenes import by_model, subset
+from abduce.scene.data import Array, Scene
+from abduce.scene.matching import starts
+from abduce.scene.parts import by_model, subset
+from abduce.support.pools import Pool
+from abduce.support.progress import progress
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ import numpy as np
 from abduce.fusion.fused import Fused
 from abduce.fusion.measure.evidence import dispute, under_attack
 from abduce.fusion.measure.tampering import CLEAR_TAMPERING
-from abduce.naming import counted, listing
-from abduce.program.terms import SCALE
+from abduce.program.language.terms import SCALE
+from abduce.scene.naming import counted, listing
 
 
 def summary(fused: Fused) -> list[str]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from abduce.data import Array
 from abduce.fusion.fused import Fused
-from abduce.program.tables import match
+from abduce.program.relations import match
+from abduce.scene.data import Array
 
 
 def reasons(fused: Fused) -> tuple[Array, Array]:

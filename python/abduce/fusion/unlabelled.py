@@ -4,19 +4,19 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from abduce.align import align
-from abduce.data import Array, ClassMap, Detections, Id, Scene
 from abduce.fusion.fuser import Fuser
-from abduce.fusion.learned import Joint, Learned, Member, Network
 from abduce.fusion.measure.agreement import agreement
 from abduce.fusion.measure.candidates import Candidates, find_candidates
 from abduce.fusion.measure.context import describe_jointly
 from abduce.fusion.measure.network import Features
 from abduce.fusion.measure.numbers import sigmoid
 from abduce.fusion.measure.reliability import SMOOTHING, Reliability, calibrated
-from abduce.fusion.rule_files import unlearned_rules
-from abduce.matching import in_fractions, starts
-from abduce.scenes import subset
+from abduce.fusion.model.learned import Joint, Learned, Member, Network
+from abduce.fusion.model.rule_files import unlearned_rules
+from abduce.scene.align import align
+from abduce.scene.data import Array, ClassMap, Detections, Id, Scene
+from abduce.scene.matching import in_fractions, starts
+from abduce.scene.parts import subset
 
 _SAMPLE_ROWS = 50_000
 _WEIGHTS = {

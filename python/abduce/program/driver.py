@@ -8,9 +8,9 @@ from pathlib import Path
 
 import clingo
 
-from abduce.errors import InputError
-from abduce.files import replacing_folder
-from abduce.program.source import Source, screen
+from abduce.program.language.source import Source, screen
+from abduce.support.errors import InputError
+from abduce.support.files import replacing_folder
 
 __all__ = ["Source", "check", "derive", "export", "ground", "placed", "try_grounding"]
 

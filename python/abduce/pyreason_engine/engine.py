@@ -12,14 +12,14 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from abduce.errors import InputError, require
-from abduce.files import replacing_folder
-from abduce.program import tables
-from abduce.program.database import Database
-from abduce.program.render import render
+from abduce.program import relations
+from abduce.program.grounding.database import Database
+from abduce.program.language.render import render
 from abduce.pyreason_engine import run
 from abduce.pyreason_engine.patterns import refusal
 from abduce.pyreason_engine.translation import analyse, rules_behind, translate
+from abduce.support.errors import InputError, require
+from abduce.support.files import replacing_folder
 
 ERRORS = ("predicts/3", "error/3", "error_at/4")
 """What Π_i derives before any pair is accepted."""
@@ -44,7 +44,7 @@ def deduce(deduction: D) -> D:
 
 def derive(
     programs: Sequence[Database], targets: Collection[str] = ALL
-) -> list[dict[str, tables.Table]]:
+) -> list[dict[str, relations.Table]]:
     """PyReason's atoms for each program, from one child process.
 
     `assign` and `conflict` need a hypothesis, as `Reasoning.atoms` has.
@@ -72,13 +72,15 @@ def confirm(atoms: Database) -> None:
     for predicate, own in derived.items():
         sides = {"PyReason": own, "clingo": atoms[predicate]}
         for (engine, table), other in zip(sides.items(), reversed(sides.values()), strict=True):
-            if (alone := table[:, tables.match(table, other)[0] < 0]).size:
-                raise RuntimeError(f"only {engine} derives {tables.write(predicate, alone[:, :1])}")
+            if (alone := table[:, relations.match(table, other)[0] < 0]).size:
+                raise RuntimeError(
+                    f"only {engine} derives {relations.write(predicate, alone[:, :1])}"
+                )
 
 
-def _derived(folder: Path, targets: Collection[str]) -> dict[str, tables.Table]:
-    found = tables.read((folder / "derived.lp").read_bytes().decode().replace("\n", " "))
-    return {predicate: found.get(predicate, tables.empty(predicate)) for predicate in targets}
+def _derived(folder: Path, targets: Collection[str]) -> dict[str, relations.Table]:
+    found = relations.read((folder / "derived.lp").read_bytes().decode().replace("\n", " "))
+    return {predicate: found.get(predicate, relations.empty(predicate)) for predicate in targets}
 
 
 def _write(atoms: Database, targets: Collection[str], folder: Path) -> None:

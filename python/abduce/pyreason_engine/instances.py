@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from abduce.errors import InputError
-from abduce.program import driver, tables
-from abduce.program.database import GROUNDING_LIMIT, Database
-from abduce.program.source import Source
-from abduce.program.syntax import Statement
-from abduce.program.terms import term
+from abduce.program import driver, relations
+from abduce.program.grounding.database import GROUNDING_LIMIT, Database
+from abduce.program.language.source import Source
+from abduce.program.language.syntax import Statement
+from abduce.program.language.terms import term
 from abduce.pyreason_engine.labels import Label, Vocabulary
-from abduce.pyreason_engine.patterns import Part, Pattern, refusal
+from abduce.pyreason_engine.patterns import Fragment, Pattern, refusal
+from abduce.support.errors import InputError
 
 MAX_RULES = 50_000
 _ANY = "__any"
@@ -27,7 +27,7 @@ class Clause(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Instance:
+class RuleInstance:
     origin: Statement
     head: Clause
     body: tuple[Clause, ...]
@@ -36,13 +36,13 @@ class Instance:
 
 def instances(
     atoms: Database, patterns: Sequence[Pattern], vocabulary: Vocabulary
-) -> list[Instance]:
+) -> list[RuleInstance]:
     """Each pattern with every choice of names under which its labels might hold."""
     filled = _ground(atoms, patterns, vocabulary)
     rows = [
         sorted(
-            filled.get(f"__rule{number}/{len(_terms(pattern))}", tables.empty("/0")).T.tolist(),
-            key=lambda row: list(map(tables.text_of, row)),
+            filled.get(f"__rule{number}/{len(_terms(pattern))}", relations.empty("/0")).T.tolist(),
+            key=lambda row: list(map(relations.text_of, row)),
         )
         for number, pattern in enumerate(patterns)
     ]
@@ -59,7 +59,7 @@ def instances(
         for row in own:
             possible[pattern.head.predicate][_label(pattern.head, iter(row))] = None
 
-    def clauses(part: Part, values: Iterator[int]) -> list[Clause] | None:
+    def clauses(part: Fragment, values: Iterator[int]) -> list[Clause] | None:
         label = _label(part, values)
         if not part.negated:
             return _measured(part, label, values, vocabulary)
@@ -75,7 +75,7 @@ def instances(
             parts = [clauses(part, values) for part in pattern.body]
             if None not in parts:
                 body = tuple(dict.fromkeys(clause for part in parts for clause in part or ()))
-                found.append(Instance(pattern.rule, head, body, pattern.order))
+                found.append(RuleInstance(pattern.rule, head, body, pattern.order))
     return list(dict.fromkeys(found))
 
 
@@ -88,24 +88,28 @@ def _terms(pattern: Pattern) -> list[str]:
     ]
 
 
-def _label(part: Part, values: Iterator[int]) -> Label:
+def _label(part: Fragment, values: Iterator[int]) -> Label:
     return Label(part.predicate, tuple(next(values) for _ in part.names), len(part.nodes) == 2)
 
 
 def _covers(label: Label, other: Label) -> bool:
     pairs = zip(label.names, other.names, strict=True)
-    return label.edge == other.edge and all(a in (b, tables.code(_ANY)) for a, b in pairs)
+    return label.edge == other.edge and all(a in (b, relations.code(_ANY)) for a, b in pairs)
 
 
 def _measured(
-    part: Part, label: Label, values: Iterator[int], vocabulary: Vocabulary
+    part: Fragment, label: Label, values: Iterator[int], vocabulary: Vocabulary
 ) -> list[Clause] | None:
     """A clause for each measure that is tested, or None if no value could pass."""
     ranges: dict[int, tuple[float, float]] = {}
     for (place, relation, _), code in zip(part.limits, values, strict=False):
         # Every other term but #inf compares above the numbers.
         value = (
-            code if code < tables.TERMS else -math.inf if code == tables.code("#inf") else math.inf
+            code
+            if code < relations.TERMS
+            else -math.inf
+            if code == relations.code("#inf")
+            else math.inf
         )
         least, most = ranges.get(place, (-math.inf, math.inf))
         if relation[0] != "<":
@@ -129,7 +133,7 @@ def _measured(
 
 def _ground(
     atoms: Database, patterns: Sequence[Pattern], vocabulary: Vocabulary
-) -> dict[str, tables.Table]:
+) -> dict[str, relations.Table]:
     def may_hold(predicate: str, edge: bool, names: Sequence[str]) -> str:
         return f"__label({','.join([term(predicate), term(edge), *names])})"
 
@@ -157,12 +161,12 @@ def _ground(
         ]
     for label in vocabulary.stated:
         lines.append(
-            may_hold(label.predicate, label.edge, [*map(tables.text_of, label.names)]) + "."
+            may_hold(label.predicate, label.edge, [*map(relations.text_of, label.names)]) + "."
         )
     read = {predicate for pattern in patterns for predicate in pattern.rule.shape.reads}
     lines.append(atoms.source("names", read - vocabulary.signatures.keys(), derived=True).text)
     try:
-        return tables.read(driver.derive("\n".join(lines), GROUNDING_LIMIT))
+        return relations.read(driver.derive("\n".join(lines), GROUNDING_LIMIT))
     except TimeoutError:
         widest = max(patterns, key=lambda pattern: len(_terms(pattern)))
         raise refusal(widest.rule, "Its names have too many combinations") from None

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import clingo
 import numpy as np
 
-from abduce.program import tables
-from abduce.program.terms import SCALE
-from abduce.pyreason_engine.signatures import Signature
+from abduce.program import relations
+from abduce.program.language.terms import SCALE
+from abduce.pyreason_engine.signatures import Arguments
 
 
 class Label(NamedTuple):
@@ -31,7 +31,7 @@ class Scale:
     span: int
 
     @classmethod
-    def of(cls, values: tables.Table) -> "Scale":
+    def of(cls, values: relations.Table) -> "Scale":
         low, span = int(values.min(initial=0)), SCALE
         while low + span < values.max(initial=0):
             span *= 10
@@ -67,10 +67,10 @@ class Vocabulary:
     """The stated facts by label, and the words for labels and objects."""
 
     def __init__(
-        self, signatures: Mapping[str, Signature], stated: Mapping[str, tables.Table]
+        self, signatures: Mapping[str, Arguments], stated: Mapping[str, relations.Table]
     ) -> None:
         self.signatures = signatures
-        self.stated: dict[Label, tables.Table] = {}
+        self.stated: dict[Label, relations.Table] = {}
         self.scales: dict[tuple[str, int], Scale] = {}
         self._labels, self._nodes = Spelling(), Spelling()
         for predicate, signature in signatures.items():
@@ -79,17 +79,17 @@ class Vocabulary:
             self.scales |= {(predicate, p): Scale.of(facts[p]) for p in signature.measures}
 
     def word(self, label: Label) -> str:
-        pieces = [label.predicate.rpartition("/")[0], *map(tables.name_of, label.names)]
+        pieces = [label.predicate.rpartition("/")[0], *map(relations.name_of, label.names)]
         if label.measure is not None and len(self.signatures[label.predicate].measures) > 1:
             pieces.append(f"argument_{label.measure + 1}")
         return self._labels.word(label._replace(edge=False), *pieces)
 
     def node(self, code: int) -> str:
-        return self._nodes.words.get(code) or self._nodes.word(code, f"o{tables.name_of(code)}")
+        return self._nodes.words.get(code) or self._nodes.word(code, f"o{relations.name_of(code)}")
 
     def objects(self) -> dict[str, str]:
         """The ASP term of each node that has been named."""
-        return {word: tables.text_of(code) for code, word in self._nodes.words.items()}  # type: ignore[arg-type]
+        return {word: relations.text_of(code) for code, word in self._nodes.words.items()}  # type: ignore[arg-type]
 
     def facts(self, label: Label) -> Iterator[str]:
         if (facts := self.stated.get(label._replace(measure=None))) is None:
@@ -107,7 +107,7 @@ class Vocabulary:
     def edges(self, labels: set[Label]) -> list[tuple[str, str]]:
         """The pairs of nodes with a fact under one of the labels, the lesser object first."""
         pairs = {
-            tuple(sorted(pair, key=lambda code: clingo.parse_term(tables.text_of(code))))
+            tuple(sorted(pair, key=lambda code: clingo.parse_term(relations.text_of(code))))
             for label in {label._replace(measure=None) for label in labels if label.edge}
             if label in self.stated
             for pair in self.stated[label][
@@ -122,13 +122,13 @@ class Vocabulary:
         arguments: dict[int, str | int] = {
             place: end for end, place in enumerate(signature.objects)
         }
-        arguments.update(zip(signature.names, map(tables.text_of, label.names), strict=True))
+        arguments.update(zip(signature.names, map(relations.text_of, label.names), strict=True))
         return [label.predicate.rpartition("/")[0], *(arguments[p] for p in sorted(arguments))]
 
 
 def _by_label(
-    predicate: str, signature: Signature, facts: tables.Table
-) -> Iterator[tuple[Label, tables.Table]]:
+    predicate: str, signature: Arguments, facts: relations.Table
+) -> Iterator[tuple[Label, relations.Table]]:
     if not facts.size:
         return
     apart = facts[signature.objects[0]] != facts[signature.objects[-1]]

@@ -10,16 +10,16 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from abduce.errors import InputError
-from abduce.program.syntax import VARIABLE, Atom, Literal, Statement
-from abduce.pyreason_engine.signatures import Signature
+from abduce.program.language.syntax import VARIABLE, Atom, Literal, Statement
+from abduce.pyreason_engine.signatures import Arguments
+from abduce.support.errors import InputError
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 _ANONYMOUS = re.compile(r"(?<![\w'])_(?![\w'])")
 
 
 @dataclass(frozen=True)
-class Part:
+class Fragment:
     """An atom about objects. Its terms still have the statement's constants set aside."""
 
     predicate: str
@@ -34,8 +34,8 @@ class Part:
 @dataclass(frozen=True)
 class Pattern:
     rule: Statement
-    head: Part
-    body: tuple[Part, ...]
+    head: Fragment
+    body: tuple[Fragment, ...]
     conditions: tuple[str, ...]
     """The literals about names alone."""
     order: tuple[tuple[str, str], ...] = ()
@@ -46,7 +46,7 @@ def refusal(rule: Statement, cause: str) -> InputError:
     return InputError(f"PyReason cannot represent the rule at {rule}\n{cause}. Use clingo for it.")
 
 
-def patterns(rule: Statement, signatures: Mapping[str, Signature]) -> list[Pattern]:
+def patterns(rule: Statement, signatures: Mapping[str, Arguments]) -> list[Pattern]:
     """The rule's pattern; for a rule about two objects, also the one where they are the same."""
     head = rule.shape.head
     assert head
@@ -77,11 +77,11 @@ def patterns(rule: Statement, signatures: Mapping[str, Signature]) -> list[Patte
         if not literal.compared or literal.text.startswith("not "):
             conditions.append(literal.text)
 
-    def part(atom: Atom, negated: bool) -> Part:
+    def part(atom: Atom, negated: bool) -> Fragment:
         signature, terms = signatures[atom.predicate], atom.arguments
         if negated and signature.measures:
             raise refusal(rule, f"It negates the measure {atom.name}; compare its value instead")
-        return Part(
+        return Fragment(
             atom.predicate,
             tuple(dict.fromkeys(terms[place] for place in signature.objects)),
             tuple(terms[place] for place in signature.names),
@@ -126,7 +126,7 @@ def _named(rule: Statement, literals: list[Literal]) -> list[tuple[Atom, bool]]:
     return atoms
 
 
-def _nodes(rule: Statement, atoms: list[Atom], signatures: Mapping[str, Signature]) -> set[str]:
+def _nodes(rule: Statement, atoms: list[Atom], signatures: Mapping[str, Arguments]) -> set[str]:
     """The variables that stand for objects."""
     nodes = {a.arguments[place] for a in atoms for place in signatures[a.predicate].objects}
     if "_" in nodes:
@@ -142,7 +142,7 @@ def _free_measures(
     rule: Statement,
     atoms: list[tuple[Atom, bool]],
     others: list[Literal],
-    signatures: Mapping[str, Signature],
+    signatures: Mapping[str, Arguments],
 ) -> set[str]:
     """The variables that take their value from a measure and from nothing else."""
     measured: Counter[str] = Counter()

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from abduce.program import tables
-from abduce.program.syntax import VARIABLE, Statement
+from abduce.program import relations
+from abduce.program.language.syntax import VARIABLE, Statement
 
 _OBJECTS = {
     "object/1": (0,),
@@ -21,7 +21,7 @@ _OBJECTS = {
 
 
 @dataclass(frozen=True)
-class Signature:
+class Arguments:
     """The places of a predicate's arguments, by role."""
 
     objects: tuple[int, ...]
@@ -33,20 +33,20 @@ class Signature:
 
 
 def signatures(
-    rules: Sequence[Statement], targets: Collection[str], stated: Callable[[str], tables.Table]
-) -> dict[str, Signature]:
+    rules: Sequence[Statement], targets: Collection[str], stated: Callable[[str], relations.Table]
+) -> dict[str, Arguments]:
     """The signature of each predicate about objects among the targets and in the rules."""
     places = _object_places(rules)
     predicates = set(targets).union(*(rule.shape.reads | rule.shape.derives for rule in rules))
     derived = set().union(*(rule.shape.derives for rule in rules))
     found = {}
     for predicate in sorted(predicates):
-        every = range(tables.arity(predicate))
+        every = range(relations.arity(predicate))
         if objects := tuple(place for place in every if (predicate, place) in places):
             fixed = predicate in derived or predicate == "error_at/4"
             measures = () if fixed else _measures(stated(predicate), objects)
             names = tuple(place for place in every if place not in objects + measures)
-            found[predicate] = Signature(objects, measures, names)
+            found[predicate] = Arguments(objects, measures, names)
     return found
 
 
@@ -66,9 +66,9 @@ def _object_places(rules: Sequence[Statement]) -> set[tuple[str, int]]:
     return places
 
 
-def _measures(facts: tables.Table, objects: tuple[int, ...]) -> tuple[int, ...]:
+def _measures(facts: relations.Table, objects: tuple[int, ...]) -> tuple[int, ...]:
     """The numbers after the objects, provided that the other arguments determine them."""
     every = range(len(facts))
-    numbers = tuple(p for p in every if p > objects[-1] and (facts[p] < tables.TERMS).all())
+    numbers = tuple(p for p in every if p > objects[-1] and (facts[p] < relations.TERMS).all())
     keys = facts[[place for place in every if place not in numbers]]
-    return numbers if facts.size and tables.union([keys]).shape == keys.shape else ()
+    return numbers if facts.size and relations.union([keys]).shape == keys.shape else ()

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from abduce.program import driver, tables
-from abduce.program.analysis import Program
-from abduce.program.database import GROUNDING_LIMIT, Database
-from abduce.program.syntax import Statement
-from abduce.pyreason_engine.instances import Clause, Instance, instances
+from abduce.program import driver, relations
+from abduce.program.grounding.database import GROUNDING_LIMIT, Database
+from abduce.program.language.analysis import Program
+from abduce.program.language.syntax import Statement
+from abduce.pyreason_engine.instances import Clause, RuleInstance, instances
 from abduce.pyreason_engine.labels import Label, Vocabulary
 from abduce.pyreason_engine.patterns import Pattern, patterns, refusal
 from abduce.pyreason_engine.signatures import signatures
@@ -57,13 +57,15 @@ def analyse(atoms: Database, targets: Collection[str]) -> tuple[list[Pattern], V
     # Facts with ranges or compound terms count as rules to the parser.
     text = " ".join(rule.text for rule in behind if rule.shape.head and not rule.shape.body)
     more = (
-        tables.read(driver.derive(atoms.program.constants + text, GROUNDING_LIMIT)) if text else {}
+        relations.read(driver.derive(atoms.program.constants + text, GROUNDING_LIMIT))
+        if text
+        else {}
     )
 
     @cache
-    def stated(predicate: str) -> tables.Table:
+    def stated(predicate: str) -> relations.Table:
         facts = atoms.stated(predicate)
-        return tables.union([facts, more[predicate]]) if predicate in more else facts
+        return relations.union([facts, more[predicate]]) if predicate in more else facts
 
     roles = signatures(rules, targets, stated)
     searching = set(atoms.program.searching)
@@ -100,7 +102,7 @@ def translate(atoms: Database, targets: Collection[str]) -> Translation:
     return Translation(written, max(steps, default=0), facts, edges, vocabulary.objects(), meanings)
 
 
-def _needed(filled: Sequence[Instance], targets: Collection[str]) -> list[Instance]:
+def _needed(filled: Sequence[RuleInstance], targets: Collection[str]) -> list[RuleInstance]:
     """Without those that lead to no target, such as the conditions that were not picked."""
     needed = {i.head.label for i in filled if i.head.label.predicate in targets}
     while more := {c.label for i in filled if i.head.label in needed for c in i.body} - needed:
@@ -108,7 +110,7 @@ def _needed(filled: Sequence[Instance], targets: Collection[str]) -> list[Instan
     return [instance for instance in filled if instance.head.label in needed]
 
 
-def _steps(filled: Sequence[Instance]) -> list[int]:
+def _steps(filled: Sequence[RuleInstance]) -> list[int]:
     """When each rule may fire: one step after all that it negates is complete."""
     complete: dict[Label, int] = {}
     while True:
@@ -128,7 +130,7 @@ class _Writer:
         self._vocabulary = vocabulary
         self._turned: dict[tuple[Label, str], str] = {}
 
-    def rules(self, instance: Instance, step: int) -> list[Rule]:
+    def rules(self, instance: RuleInstance, step: int) -> list[Rule]:
         """The instance, after any rule that it newly needs to read an edge backwards."""
         mentioned = itertools.chain(instance.head.nodes, *(c.nodes for c in instance.body))
         names = dict(zip(dict.fromkeys(mentioned), "xy", strict=False))

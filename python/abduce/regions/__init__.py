@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 
-from abduce.data import Scene
-from abduce.errors import InputError
 from abduce.regions.atlas import MappedScene, Regions
 from abduce.regions.read import read_regions, regions_in
+from abduce.scene.data import Scene
+from abduce.support.errors import InputError
 
 __all__ = ["MappedScene", "Regions", "for_each", "read_regions", "regions_in", "with_regions"]
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from abduce.data import Array, Id, Scene
-from abduce.errors import InputError
 from abduce.regions.maps import Mask, Polygons, RegionMap
 from abduce.regions.pairing import paired
+from abduce.scene.data import Array, Id, Scene
+from abduce.support.errors import InputError
 
 EVERY_IMAGE = None
 

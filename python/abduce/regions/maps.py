@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from abduce.data import Array, Id
-from abduce.errors import InputError
-from abduce.matching import area, spans, starts
+from abduce.scene.data import Array, Id
+from abduce.scene.matching import area, spans, starts
+from abduce.support.errors import InputError
 
 Layers = Iterator[tuple[str, Array]]
 """Each region's name, with a value for each point or box."""

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from abduce.data import Id, Scene
-from abduce.errors import InputError
 from abduce.formats.folders import entries
-from abduce.naming import number_images, stem
+from abduce.scene.data import Id, Scene
+from abduce.scene.naming import number_images, stem
+from abduce.support.errors import InputError
 
 
 def paired(scene: Scene, keys: Iterable[Id]) -> dict[int, Id]:

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from abduce import limits
-from abduce.data import Id
-from abduce.errors import InputError, require
 from abduce.formats import coco, read_categories
 from abduce.formats.folders import entries
-from abduce.naming import as_id
 from abduce.regions.atlas import EVERY_IMAGE, Regions, mask_of, names_of
 from abduce.regions.maps import Mask
 from abduce.regions.pairing import files_by_stem
+from abduce.scene.data import Id
+from abduce.scene.naming import as_id
+from abduce.support import limits
+from abduce.support.errors import InputError, require
 
 _MASKS = (".png", ".bmp", ".tif", ".tiff", ".npy")
 """Not JPEG, which blurs the values."""

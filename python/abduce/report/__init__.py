@@ -4,7 +4,7 @@ from pathlib import Path
 
 import jinja2
 
-from abduce.files import write_text
+from abduce.support.files import write_text
 
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.PackageLoader("abduce.report"),

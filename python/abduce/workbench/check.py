@@ -5,19 +5,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from abduce.align import align
-from abduce.data import Detections
 from abduce.fusion.fuser import Fuser
 from abduce.fusion.measure.evidence import Method
 from abduce.fusion.reasoning import Reasoning, Rules
 from abduce.fusion.reasoning.files import rules_of_files
 from abduce.fusion.unlabelled import from_scene
-from abduce.program import provenance, tables
-from abduce.program.provenance import Instance
-from abduce.program.source import Source, screen
-from abduce.program.stages import Stage
-from abduce.program.syntax import Statement
-from abduce.program.terms import term
+from abduce.program import relations
+from abduce.program.grounding import provenance
+from abduce.program.grounding.provenance import Instance
+from abduce.program.language.source import Source, screen
+from abduce.program.language.stages import Stage
+from abduce.program.language.syntax import Statement
+from abduce.program.language.terms import term
+from abduce.scene.align import align
+from abduce.scene.data import Detections
 
 
 @dataclass
@@ -62,7 +63,7 @@ def effects(reasoning: Reasoning, sources: Sequence[Source]) -> Findings:
     for rule in reasoning.atoms.program.rules:
         if rule.source not in names or not (head := rule.shape.head):
             continue
-        atoms = tables.union([reasoning.atoms.fire(Stage(rule, None, [rule]))[0]])
+        atoms = relations.union([reasoning.atoms.fire(Stage(rule, None, [rule]))[0]])
         if count := atoms.shape[1]:
             found.notes.append(f"{rule.place}: derives {count:,} of {head.predicate}")
         else:

@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import Any, get_args
 
 from abduce import engines
-from abduce.data import Id
 from abduce.engines.problem import Solver
-from abduce.errors import InputError
 from abduce.fusion.reasoning import Reasoning
-from abduce.naming import id_order, listing
+from abduce.scene.data import Id
+from abduce.scene.naming import id_order, listing
+from abduce.support.errors import InputError
 from abduce.workbench.outcome import Labelling, Outcome, labelling, reasoning_of
 
 SHOWN = 20

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from abduce.data import Array, Id
-from abduce.errors import InputError
 from abduce.fusion.fused import Fused
 from abduce.fusion.reasoning import Reasoning
 from abduce.fusion.trace import reasons
-from abduce.naming import as_number, listing, number_images
-from abduce.program.provenance import Goal
-from abduce.program.tables import code, name_of
-from abduce.program.terms import term
+from abduce.program.grounding.provenance import Goal
+from abduce.program.language.terms import term
+from abduce.program.relations import code, name_of
+from abduce.scene.data import Array, Id
+from abduce.scene.naming import as_number, listing, number_images
+from abduce.support.errors import InputError
 from abduce.workbench.outcome import Outcome, label_predicate, reasoning_of
 from abduce.workbench.proof import DEPTH, Prover, Step
 

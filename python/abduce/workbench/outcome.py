@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
-from abduce.data import Id
 from abduce.fusion.fused import Fused
 from abduce.fusion.reasoning import Reasoning
-from abduce.naming import as_number
+from abduce.scene.data import Id
+from abduce.scene.naming import as_number
 
 Outcome = Fused | Reasoning
 Labelling = dict[Id, frozenset[str]]

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from abduce.engines.checker import recount
 from abduce.fusion.reasoning import Reasoning
-from abduce.program import provenance
-from abduce.program.provenance import MEASURED, Goal, Instance
-from abduce.program.syntax import Literal
-from abduce.program.tables import code, name_of
+from abduce.program.grounding import provenance
+from abduce.program.grounding.provenance import MEASURED, Goal, Instance
+from abduce.program.language.syntax import Literal
+from abduce.program.relations import code, name_of
 
 DEPTH = 2
 _WIDTH = 12

@@ -6,8 +6,8 @@ import numpy as np
 
 from abduce.audit.corruption import Corruptions
 from abduce.audit.records import Records
-from abduce.errors import InputError
-from abduce.tables import read_table
+from abduce.formats.tables import read_table
+from abduce.support.errors import InputError
 
 _COLUMNS = ("id", "kind", "field", "true_value")
 

@@ -21,7 +21,7 @@ from abduce.audit.grading import Grader
 from abduce.audit.knowledge import Knowledge
 from abduce.audit.model import Model
 from abduce.audit.records import CLASS, Records
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 Table = tuple[str, dict[str, Scores]]
 AUDITOR, ALARM = "abduce", "MLP alarm, explained by abduce"

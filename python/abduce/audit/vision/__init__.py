@@ -7,7 +7,7 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from abduce.errors import InputError, require
+from abduce.support.errors import InputError, require
 
 if TYPE_CHECKING:
     from abduce.audit.axioms import Evidence

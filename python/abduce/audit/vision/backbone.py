@@ -7,7 +7,7 @@ import torch
 import transformers
 from PIL import Image
 
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 _ATTENTION = {"dinov2": "sdpa", "vit": "sdpa", "resnet": "eager", "convnext": "eager"}
 """The architectures that are read. Naming the attention keeps a config from choosing a kernel."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from abduce.audit import vision
-from abduce.errors import InputError, require
+from abduce.support.errors import InputError, require
 
 if TYPE_CHECKING:
     from abduce.audit.axioms import Evidence
@@ -87,7 +87,7 @@ def _size(text: str) -> tuple[int, int]:
 
 def _fit(args: argparse.Namespace) -> None:
     from abduce.audit.knowledge import load_knowledge
-    from abduce.files import check_replaceable
+    from abduce.support.files import check_replaceable
 
     check_replaceable(args.output, vision.MARKER)
     knowledge = load_knowledge(args.knowledge)

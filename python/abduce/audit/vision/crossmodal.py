@@ -13,8 +13,8 @@ from abduce.audit.vision.declarations import Predicate, declarations
 from abduce.audit.vision.figures import map_figure, png
 from abduce.audit.vision.pictures import BadImage
 from abduce.audit.vision.readings import VISIBLE, Reader, Reading
-from abduce.errors import InputError
-from abduce.progress import progress
+from abduce.support.errors import InputError
+from abduce.support.progress import progress
 
 DOUBT = 0.05
 """An axiom is violated when the image gives the declared value less than this."""

@@ -5,8 +5,8 @@ from typing import Annotated
 import msgspec
 
 from abduce.audit.knowledge import Knowledge
-from abduce.errors import InputError
-from abduce.naming import fold
+from abduce.scene.naming import fold
+from abduce.support.errors import InputError
 
 
 class Predicate(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -11,8 +11,8 @@ import numpy as np
 from abduce.audit.knowledge import Knowledge
 from abduce.audit.vision.declarations import Predicate, declarations
 from abduce.audit.vision.views import cell_path
-from abduce.errors import InputError
-from abduce.tables import Table, read_table
+from abduce.formats.tables import Table, read_table
+from abduce.support.errors import InputError
 
 log = logging.getLogger(__name__)
 

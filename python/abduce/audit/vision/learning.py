@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from abduce.audit.vision import EPOCHS, GROUNDING
-from abduce.audit.vision.network import Heads, Output, grounding_truth
+from abduce.audit.vision.network import HeadOutput, Heads, grounding_truth
 from abduce.audit.vision.readings import VISIBLE
-from abduce.progress import progress
+from abduce.support.progress import progress
 
 _BATCH = 16
 _SMALL_SET = 1500
@@ -22,7 +22,7 @@ _ENOUGH_HELD_OUT = 120
 
 
 @dataclass(frozen=True)
-class Examples:
+class ImageExamples:
     features: Tensor
     """Shaped (images, rows, columns, channels)."""
     labels: Tensor
@@ -45,7 +45,7 @@ class Settings:
     seed: int = 0
 
 
-def learn(examples: Examples, rows: Tensor, settings: Settings) -> Heads:
+def learn(examples: ImageExamples, rows: Tensor, settings: Settings) -> Heads:
     """Fit heads to these rows: to their labels, to visibility and to the grounding axiom."""
     weights = []  # Values count equally, so that a posterior speaks of the image and not the fleet.
     for labels, count in zip(examples.labels[rows].T, examples.values, strict=True):
@@ -70,7 +70,11 @@ def learn(examples: Examples, rows: Tensor, settings: Settings) -> Heads:
 
 
 def _loss(
-    output: Output, examples: Examples, batch: Tensor, weights: list[Tensor], grounding: float
+    output: HeadOutput,
+    examples: ImageExamples,
+    batch: Tensor,
+    weights: list[Tensor],
+    grounding: float,
 ) -> Tensor:
     visible = examples.visible[batch]
     known, visible = ~visible.isnan(), visible.nan_to_num()
@@ -91,7 +95,7 @@ def _loss(
     return loss / len(batch)
 
 
-def calibrate(examples: Examples, settings: Settings) -> list[tuple[float, float | None]]:
+def calibrate(examples: ImageExamples, settings: Settings) -> list[tuple[float, float | None]]:
     """Each head's temperature and its mean recall, from visible parts of held-out families."""
     families = np.unique(examples.families, return_inverse=True)[1]
     order = np.random.default_rng(settings.seed).permutation(families.max() + 1)

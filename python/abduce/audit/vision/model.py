@@ -17,8 +17,8 @@ from abduce.audit.vision.declarations import Predicate
 from abduce.audit.vision.network import Heads
 from abduce.audit.vision.pictures import fitted, open_image
 from abduce.audit.vision.readings import Reading
-from abduce.errors import InputError
-from abduce.files import read_text, replacing_folder
+from abduce.support.errors import InputError
+from abduce.support.files import read_text, replacing_folder
 
 FORMAT = 1
 Side = Annotated[int, msgspec.Meta(ge=32, le=1024)]

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 WIDTH = 64
 
 
-class Output(NamedTuple):
+class HeadOutput(NamedTuple):
     logits: list[Tensor]
     """For each predicate, shaped (images, its values)."""
     maps: Tensor
@@ -35,7 +35,7 @@ class Heads(nn.Module):
         )
         self.predicates = len(values)
 
-    def forward(self, features: Tensor) -> Output:
+    def forward(self, features: Tensor) -> HeadOutput:
         grid = self.entry(features).permute(0, 3, 1, 2)
         for layer in self.context:
             grid = grid + layer(grid)
@@ -46,7 +46,7 @@ class Heads(nn.Module):
         pooled = torch.cat([maps @ cells, activation.logsumexp(2, keepdim=True)], 2)
         logits = [reader(pooled[:, head]) for head, reader in enumerate(self.readers)]
         count = self.predicates
-        return Output(logits[:count], maps[:, :count], torch.cat(logits[count:], 1))
+        return HeadOutput(logits[:count], maps[:, :count], torch.cat(logits[count:], 1))
 
 
 def grounding_truth(maps: Tensor, masks: Tensor, asserted: Tensor, visible: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from abduce.audit.vision.pictures import BadImage, open_image
-from abduce.errors import require
+from abduce.support.errors import require
 
 MOST_SVG_BYTES = 5_000_000
 MOST_SVG_DEPTH = 100

@@ -15,8 +15,8 @@ from abduce.audit.vision.geometry import Plan, Unmeasurable, from_points, from_s
 from abduce.audit.vision.outlines import read_outline
 from abduce.audit.vision.pictures import BadImage
 from abduce.audit.vision.views import TopView
-from abduce.errors import InputError
-from abduce.progress import progress
+from abduce.support.errors import InputError
+from abduce.support.progress import progress
 
 _SLOPE = 5.0
 """The log-odds that an axiom holds when record and view agree exactly."""

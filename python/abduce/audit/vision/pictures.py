@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from abduce.errors import InputError
+from abduce.support.errors import InputError
 
 MOST_PIXELS = 64_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF")  # Not EPS, which would run Ghostscript.

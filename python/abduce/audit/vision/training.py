@@ -13,11 +13,11 @@ from PIL import Image
 from abduce.audit.vision.backbone import Backbone
 from abduce.audit.vision.declarations import Predicate
 from abduce.audit.vision.folder import Sample, known_values
-from abduce.audit.vision.learning import Examples, Settings, calibrate, learn
+from abduce.audit.vision.learning import ImageExamples, Settings, calibrate, learn
 from abduce.audit.vision.model import FORMAT, Basis, Description, Head, Memory, VisionModel, gist
 from abduce.audit.vision.pictures import BadImage, fitted, open_image, read_mask
-from abduce.errors import InputError
-from abduce.progress import progress
+from abduce.support.errors import InputError
+from abduce.support.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ _LENIENCE = 2.0
 class Prepared:
     """A training set after the backbone, and a description that lacks only calibration."""
 
-    examples: Examples
+    examples: ImageExamples
     description: Description
     backbone: Backbone
     basis: Basis
@@ -74,7 +74,7 @@ def prepare(
         [_visible(sample, part, mask, predicates) for part, mask in zip(parts, cells, strict=True)]
         for sample, cells in zip(kept, masks, strict=True)
     ]
-    examples = Examples(
+    examples = ImageExamples(
         reduced,
         torch.tensor([[numbers[n].get(s.labels[n], -1) for n in known] for s in kept]),
         masks,

@@ -15,9 +15,9 @@ from abduce.audit.knowledge import Knowledge
 from abduce.audit.units import declared_factor
 from abduce.audit.vision.declarations import declarations
 from abduce.audit.vision.geometry import POINTS
-from abduce.errors import InputError
-from abduce.naming import IMAGE_SUFFIXES
-from abduce.tables import Table, read_table
+from abduce.formats.tables import Table, read_table
+from abduce.scene.naming import IMAGE_SUFFIXES
+from abduce.support.errors import InputError
 
 log = logging.getLogger(__name__)
 

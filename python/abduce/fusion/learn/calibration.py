@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from abduce.data import Array
 from abduce.fusion.measure.numbers import total
 from abduce.fusion.measure.reliability import score_features
+from abduce.scene.data import Array
 
 _PRIOR_ROWS = 100
 _CLASS_SCALE = 0.5

@@ -8,17 +8,17 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
-from abduce.attack import flip_labels
-from abduce.data import Array, Scene
 from abduce.fusion.learn.calibration import one_hot, with_prior
-from abduce.fusion.learned import Joint, Learned, Network
 from abduce.fusion.measure import evidence as passes
 from abduce.fusion.measure.context import describe, describe_jointly
 from abduce.fusion.measure.evidence import Assembly, Recipe
 from abduce.fusion.measure.network import Features, log_odds
 from abduce.fusion.measure.numbers import logit
-from abduce.matching import match
-from abduce.scenes import targets_of
+from abduce.fusion.model.learned import Joint, Learned, Network
+from abduce.scene.attack import flip_labels
+from abduce.scene.data import Array, Scene
+from abduce.scene.matching import match
+from abduce.scene.parts import targets_of
 
 _FEWEST_HITS = 100
 _FEWEST_JOINT_HITS = 400

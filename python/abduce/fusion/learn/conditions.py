@@ -8,23 +8,23 @@ from pathlib import Path
 
 import numpy as np
 
-from abduce.data import Array, Scene
-from abduce.errors import InputError
 from abduce.fusion.fuser import Fuser, RuleFile
 from abduce.fusion.learn.edr import FEWEST, most_right, select
-from abduce.fusion.learned import EPSILONS
-from abduce.fusion.rule_files import KNOWLEDGE, RuleFiles, errors_from, file_stems
+from abduce.fusion.model.learned import EPSILONS
+from abduce.fusion.model.rule_files import KNOWLEDGE, RuleFiles, errors_from, file_stems
 from abduce.fusion.vocabulary.geometry import aspect, in_units
-from abduce.matching import area, match, starts
-from abduce.naming import listing
-from abduce.program import tables
-from abduce.program.analysis import Program
-from abduce.program.render import render
-from abduce.program.source import Source
-from abduce.program.terms import LARGEST, SCALE
-from abduce.progress import progress
-from abduce.resources import LOGIC
-from abduce.scenes import by_model, targets_of
+from abduce.program import relations
+from abduce.program.language.analysis import Program
+from abduce.program.language.render import render
+from abduce.program.language.source import Source
+from abduce.program.language.terms import LARGEST, SCALE
+from abduce.scene.data import Array, Scene
+from abduce.scene.matching import area, match, starts
+from abduce.scene.naming import listing
+from abduce.scene.parts import by_model, targets_of
+from abduce.support.errors import InputError
+from abduce.support.progress import progress
+from abduce.support.resources import LOGIC
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ def read_conditions(files: RuleFile | Iterable[RuleFile]) -> list[Source]:
     sources = [
         file
         if isinstance(file, Source)
-        else Source.read(LOGIC / "domain" / SHIPPED[file] if file in SHIPPED else Path(file))
+        else Source.read(LOGIC / "fusion" / SHIPPED[file] if file in SHIPPED else Path(file))
         for file in dict.fromkeys([files] if isinstance(files, RuleFile) else files)
     ]
     if not sources:
@@ -86,7 +86,7 @@ def read_conditions(files: RuleFile | Iterable[RuleFile]) -> list[Source]:
 def learn_conditions(fuser: Fuser, scenes: Sequence[Scene], conditions: Sequence[Source]) -> Fuser:
     """The Fuser, whose thresholds define lvp_error/4, with what is picked from the conditions."""
     learned = fuser.learned
-    texts = {"combination": Source.read(LOGIC / "domain" / "combination.lp").text}
+    texts = {"combination": Source.read(LOGIC / "fusion" / "combination.lp").text}
     if any("size_prior" in source.text for source in conditions):
         priors = _size_priors(scenes, learned.fractions)
         texts["size_priors"] = render("asp/size_priors.lp.j2", priors=priors, fewest=FEWEST)
@@ -158,13 +158,13 @@ def _samples(
 
     # A prediction is right if any of its boxes is: a rule can only drop them all.
     said = np.array([scene.model, run.measures.evidence.label, run.measures.evidence.object])
-    keys = tables.union([said[:, ~ignored]])
+    keys = relations.union([said[:, ~ignored]])
     hits = said[:, (matched >= 0) & (said[1] == scene.label)]
-    wrong = tables.match(keys, hits)[0] < 0
+    wrong = relations.match(keys, hits)[0] < 0
 
     met = run.deduce()[_CONDITION]
     kinds = (scene.models, scene.classes, int)
-    place = tables.match(np.array(tables.to_columns(_CONDITION, met[:3], kinds)), keys)[0]
+    place = relations.match(np.array(relations.to_columns(_CONDITION, met[:3], kinds)), keys)[0]
     names, which = np.unique(met[3, place >= 0], return_inverse=True)
     if len(names) > _MOST_CONDITIONS:
         raise InputError(
@@ -180,7 +180,7 @@ def _samples(
             own = (keys[0] == model) & (keys[1] == label)
             number = np.cumsum(own) - 1
             holds = {
-                tables.text_of(code): number[rows[own[rows]]]
+                relations.text_of(code): number[rows[own[rows]]]
                 for code, rows in zip(names.tolist(), members, strict=True)
             }
             yield (name, title), _Sample(wrong[own], objects[label], holds)

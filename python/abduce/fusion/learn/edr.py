@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abduce.data import Array
-from abduce.fusion.learned import EPSILONS
-from abduce.program.terms import SCALE
+from abduce.fusion.model.learned import EPSILONS
+from abduce.program.language.terms import SCALE
+from abduce.scene.data import Array
 
 FEWEST = 20
 """A class with fewer training detections than this gets no rule and no forest."""

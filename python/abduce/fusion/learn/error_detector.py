@@ -7,9 +7,9 @@ from sklearn.cluster import KMeans
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
-from abduce.data import Array
 from abduce.fusion.learn.edr import FEWEST
-from abduce.fusion.learned import Forests
+from abduce.fusion.model.learned import Forests
+from abduce.scene.data import Array
 
 PROTOTYPES = 3
 FOLDS = 3

@@ -10,22 +10,22 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from abduce.align import align
-from abduce.data import ClassMap, Id, ImageInfo, Labelled, Scene
-from abduce.errors import InputError
 from abduce.fusion.fuser import Fuser, RuleFile
 from abduce.fusion.learn import combination
 from abduce.fusion.learn.conditions import learn_conditions, read_conditions
 from abduce.fusion.learn.edr import FEWEST, Threshold
 from abduce.fusion.learn.member import Lesson, learn_member
-from abduce.fusion.learned import EPSILONS, Learned
-from abduce.fusion.rule_files import render_rules
-from abduce.matching import in_fractions
-from abduce.naming import listing
-from abduce.program.terms import SCALE
-from abduce.progress import progress
+from abduce.fusion.model.learned import EPSILONS, Learned
+from abduce.fusion.model.rule_files import render_rules
+from abduce.program.language.terms import SCALE
 from abduce.regions import Regions, for_each, with_regions
-from abduce.scenes import joined, targets_of, with_models
+from abduce.scene.align import align
+from abduce.scene.data import ClassMap, Id, ImageInfo, Labelled, Scene
+from abduce.scene.matching import in_fractions
+from abduce.scene.naming import listing
+from abduce.scene.parts import joined, targets_of, with_models
+from abduce.support.errors import InputError
+from abduce.support.progress import progress
 
 log = logging.getLogger(__name__)
 

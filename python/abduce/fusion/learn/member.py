@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abduce.data import Scene
 from abduce.fusion.learn.calibration import learn_calibration, learn_ghosts, learn_standing
 from abduce.fusion.learn.edr import PairRules, learn_thresholds
 from abduce.fusion.learn.error_detector import learn_forests, learn_pools
 from abduce.fusion.learn.signature import learn_signature
-from abduce.fusion.learned import Member
 from abduce.fusion.measure.error_scores import features
 from abduce.fusion.measure.numbers import sigmoid, thousandths
 from abduce.fusion.measure.reliability import calibrated
-from abduce.matching import match, target_overlaps
-from abduce.scenes import subset, targets_of
+from abduce.fusion.model.learned import Member
+from abduce.scene.data import Scene
+from abduce.scene.matching import match, target_overlaps
+from abduce.scene.parts import subset, targets_of
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from abduce.data import Array
 from abduce.fusion.learn.edr import FEWEST
-from abduce.fusion.learned import Signature
 from abduce.fusion.measure.numbers import logit
 from abduce.fusion.measure.tampering import DISPUTED, EXACT, log_distance, read_label
+from abduce.fusion.model.learned import Signature
+from abduce.scene.data import Array
 
 _COMPONENTS = 64
 _SURE = 0.5

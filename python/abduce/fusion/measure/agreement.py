@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abduce.data import Array, Scene
 from abduce.fusion.measure.candidates import Candidates
 from abduce.fusion.measure.numbers import largest, logit, total
+from abduce.scene.data import Array, Scene
 
 _PRIOR_OBJECTS = 10
 """Models count as sound equals until more objects than this tell them apart."""

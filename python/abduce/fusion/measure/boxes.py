@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from abduce.data import Array
 from abduce.fusion.measure.numbers import total
+from abduce.scene.data import Array
 
 
 def pull(score: Array, share: Array) -> Array:

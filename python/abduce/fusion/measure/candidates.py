@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from abduce.data import Array, Scene
 from abduce.fusion.measure.boxes import mean_boxes, pull
 from abduce.fusion.measure.numbers import largest, total
 from abduce.fusion.measure.reliability import Reliability
-from abduce.matching import gather, leaders, overlaps, runs, spans, starts
+from abduce.scene.data import Array, Scene
+from abduce.scene.matching import gather, leaders, overlaps, runs, spans, starts
 
 _CLOSE_IOU = 0.6
 """Boxes with one label that overlap this much show one thing."""

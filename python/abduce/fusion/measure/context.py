@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from abduce.data import Array, Scene
 from abduce.fusion.measure.candidates import Candidates
 from abduce.fusion.measure.network import Features
 from abduce.fusion.measure.numbers import largest, logit, total
-from abduce.matching import best_of, iou, runs, spans
+from abduce.scene.data import Array, Scene
+from abduce.scene.matching import best_of, iou, runs, spans
 
 _NEGLIGIBLE = 0.01
 _NEIGHBOUR = 0.04

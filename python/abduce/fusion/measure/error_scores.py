@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from abduce.data import Array, Scene
-from abduce.errors import InputError
-from abduce.fusion.learned import Forests, Learned
-from abduce.scenes import by_model
+from abduce.fusion.model.learned import Forests, Learned
+from abduce.scene.data import Array, Scene
+from abduce.scene.parts import by_model
+from abduce.support.errors import InputError
 
 _BLOCK = 1 << 13
 _ALL_LEAVES = np.uint64(2**64 - 1)

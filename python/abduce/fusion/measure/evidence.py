@@ -10,16 +10,16 @@ from typing import Literal
 
 import numpy as np
 
-from abduce.data import Array, Scene
-from abduce.fusion.learned import Joint, Learned
 from abduce.fusion.measure import context, tampering
 from abduce.fusion.measure.candidates import Candidates, find_candidates
 from abduce.fusion.measure.network import log_odds
 from abduce.fusion.measure.numbers import largest, sigmoid, thousandths, total
 from abduce.fusion.measure.reliability import Reliability, assess
 from abduce.fusion.measure.tampering import Inspection
-from abduce.matching import group, starts
-from abduce.program.terms import SCALE
+from abduce.fusion.model.learned import Joint, Learned
+from abduce.program.language.terms import SCALE
+from abduce.scene.data import Array, Scene
+from abduce.scene.matching import group, starts
 
 Method = Literal["default", "paper"]
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abduce.data import Array
-from abduce.fusion.learned import Network
+from abduce.fusion.model.learned import Network
+from abduce.scene.data import Array
 
 
 @dataclass(frozen=True)

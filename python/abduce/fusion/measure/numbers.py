@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from abduce.data import Array
-from abduce.program.terms import SCALE
+from abduce.program.language.terms import SCALE
+from abduce.scene.data import Array
 
 
 def logit(probability: Array, margin: float = 1e-4) -> Array:

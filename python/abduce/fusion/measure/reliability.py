@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abduce.data import Array, Scene
-from abduce.fusion.learned import Learned
 from abduce.fusion.measure.numbers import logit, sigmoid, total
+from abduce.fusion.model.learned import Learned
+from abduce.scene.data import Array, Scene
 
 SMOOTHING = 2.0
 """Ghosts added to both the count and its expectation, so that a few prove nothing."""

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abduce.data import Array, Scene
-from abduce.fusion.learned import Learned, Signature
 from abduce.fusion.measure.numbers import logit, sigmoid, total
-from abduce.matching import MATCH_IOU, best_of, overlaps
-from abduce.scenes import by_model
+from abduce.fusion.model.learned import Learned, Signature
+from abduce.scene.data import Array, Scene
+from abduce.scene.matching import MATCH_IOU, best_of, overlaps
+from abduce.scene.parts import by_model
 
 DISPUTED = 2.0
 """The log-odds for another class at which a label counts as contradicted."""

@@ -8,10 +8,10 @@ import clingo
 
 from abduce.fusion.reasoning.rules import encodings
 from abduce.fusion.reasoning.steps import Deduction
-from abduce.program import provenance
 from abduce.program.driver import Source, ground
-from abduce.program.provenance import MEASURED, Goal, Instance, derivations, stated_at
-from abduce.program.syntax import Statement
+from abduce.program.grounding import provenance
+from abduce.program.grounding.provenance import MEASURED, Goal, Instance, derivations, stated_at
+from abduce.program.language.syntax import Statement
 
 SHOWN = 5
 """Instances named for each rule."""

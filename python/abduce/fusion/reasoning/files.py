@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from abduce.fusion.reasoning.rules import Rules, stock_domain
 from abduce.fusion.reasoning.steps import Deduction, deduce
-from abduce.program.source import Source
-from abduce.resources import ENCODINGS
+from abduce.program.language.source import Source
+from abduce.support.resources import ENCODINGS
 
 
 def rules_of_files(sources: Iterable[Source], own_domain: bool = False) -> Rules:

@@ -4,14 +4,14 @@ import logging
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property
 
-from abduce.errors import InputError
-from abduce.program import lint
-from abduce.program.analysis import Program
-from abduce.program.database import Database
-from abduce.program.source import Source
-from abduce.program.syntax import Statement
-from abduce.program.tables import text_of
-from abduce.resources import ENCODINGS, LOGIC
+from abduce.program.grounding.database import Database
+from abduce.program.language import lint
+from abduce.program.language.analysis import Program
+from abduce.program.language.source import Source
+from abduce.program.language.syntax import Statement
+from abduce.program.relations import text_of
+from abduce.support.errors import InputError
+from abduce.support.resources import ENCODINGS, LOGIC
 
 _CANDIDATES = frozenset({"pair/2", "pair_rank/3"})
 _RESULTS = ("label/2", "backs/4", "trusted/3", "viable/2", "corrected/4")
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 @cache
 def stock_domain() -> tuple[Source, ...]:
     """Π_helper and Π_dom as shipped."""
-    return tuple(Source.read(LOGIC / "domain" / name) for name in ("helper.lp", "domain.lp"))
+    return tuple(Source.read(LOGIC / "fusion" / name) for name in ("helper.lp", "domain.lp"))
 
 
 @cache

@@ -8,18 +8,18 @@ from functools import cached_property
 import numpy as np
 
 from abduce import engines
-from abduce.data import Array
 from abduce.engines import Answer, Problem
 from abduce.engines.budget import budget_fact
 from abduce.engines.problem import Solver
-from abduce.errors import InputError
 from abduce.fusion.reasoning.rules import Rules
 from abduce.fusion.reasoning.task import Hypothesis, Task, task_of
-from abduce.program import tables
-from abduce.program.database import Database
-from abduce.program.provenance import Instance, instances
-from abduce.program.source import Source
-from abduce.program.tables import Facts, Kind
+from abduce.program import relations
+from abduce.program.grounding.database import Database
+from abduce.program.grounding.provenance import Instance, instances
+from abduce.program.language.source import Source
+from abduce.program.relations import Facts, Kind
+from abduce.scene.data import Array
+from abduce.support.errors import InputError
 
 
 class Clash(InputError):
@@ -80,14 +80,14 @@ class Deduction(Database):
             answer = engines.solve(problem, solver, self.time_limit)
             return Reasoning(self, delta, problem, answer, self.decide(answer.accepted))
 
-        from abduce.engines.whole_program import solve_program
+        from abduce.engines.asp.whole_program import solve_program
 
         shown = "".join(f"#show {predicate}." for predicate in sorted(self.program.chosen))
         rules = "\n".join(rule.text for rule in self.program.abduction)
         sources = [Source("abduction", rules + shown), *self.search_facts(delta)]
         self.try_grounding(self.program.abduction, sources)
         answer, model = solve_program(sources, self.time_limit)
-        return Reasoning(self, delta, None, answer, self._settled(tables.read(model)))
+        return Reasoning(self, delta, None, answer, self._settled(relations.read(model)))
 
     def decide(self, accepted: Hypothesis) -> Database:
         """The atoms that follow from accepting these pairs, within the budget or not."""
@@ -99,14 +99,14 @@ class Deduction(Database):
             chosen["assign/2"] = self.task.assign(accepted)
         return self.given(chosen)
 
-    def _settled(self, atoms: dict[str, tables.Table]) -> Database:
-        return self.given({p: atoms.get(p, tables.empty(p)) for p in self.program.chosen})
+    def _settled(self, atoms: dict[str, relations.Table]) -> Database:
+        return self.given({p: atoms.get(p, relations.empty(p)) for p in self.program.chosen})
 
     def search_facts(self, delta: Fraction) -> list[Source]:
         """All that the rules of the abduction task read."""
         program = self.program
         read = frozenset().union(*(rule.shape.reads for rule in program.abduction))
-        stated = "".join(tables.write(p, self.stated(p)) for p in sorted(program.chosen))
+        stated = "".join(relations.write(p, self.stated(p)) for p in sorted(program.chosen))
         return [
             Source("stated", program.constants + stated),
             self.source("deduced", read - program.guessed, derived=True),
@@ -118,8 +118,8 @@ class Deduction(Database):
         if "predicts/3" in self.program.guessed:
             objects = np.arange(2**16)  # A guess; clingo refuses a sum that is too large.
         else:
-            objects = tables.union([self["predicts/3"][1:]])[1]
-        labels = np.bincount(tables.places(objects, objects))
+            objects = relations.union([self["predicts/3"][1:]])[1]
+        labels = np.bincount(relations.places(objects, objects))
         conflicts = int((labels * (labels - 1) // 2).sum())
         if "incompatible/4" not in self.program.guessed:
             conflicts += self["incompatible/4"].shape[1]

@@ -8,12 +8,12 @@ from functools import lru_cache
 import clingo
 import numpy as np
 
-from abduce.data import Array
 from abduce.engines import Problem
 from abduce.engines.checker import trusted
-from abduce.errors import InputError
-from abduce.program.database import Database
-from abduce.program.tables import Table, find, name_of, places, text_of, union
+from abduce.program.grounding.database import Database
+from abduce.program.relations import Table, find, name_of, places, text_of, union
+from abduce.scene.data import Array
+from abduce.support.errors import InputError
 
 Hypothesis = Mapping[tuple[str, str], int]
 """The ε of each accepted (model, class) pair."""

@@ -5,7 +5,7 @@ Nothing here is imported until a rule reads one of them. `docs/predicates.md` is
 
 from abduce.fusion.vocabulary import attributes, geometry, images, places
 from abduce.fusion.vocabulary.subjects import Subjects
-from abduce.program.tables import Columns
+from abduce.program.relations import Columns
 
 __all__ = ["Subjects", "measure"]
 

@@ -11,12 +11,12 @@ from numbers import Real
 
 import numpy as np
 
-from abduce.data import Array, Id
 from abduce.fusion.vocabulary.images import image_terms
 from abduce.fusion.vocabulary.subjects import Measure, Subjects, terms
-from abduce.naming import distinct, listing
-from abduce.program.tables import Columns, Names
-from abduce.program.terms import LARGEST, SCALE
+from abduce.program.language.terms import LARGEST, SCALE
+from abduce.program.relations import Columns, Names
+from abduce.scene.data import Array, Id
+from abduce.scene.naming import distinct, listing
 
 Column = tuple[str, Array, Array]
 """An attribute's name, the predictions or images that have it, and their values."""

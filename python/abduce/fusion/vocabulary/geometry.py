@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from abduce.data import Array
 from abduce.fusion.measure.numbers import thousandths
 from abduce.fusion.vocabulary.subjects import Boxed, Measure, Subjects, for_both, whole
-from abduce.matching import area, intersection, overlaps
-from abduce.program.tables import Columns
-from abduce.program.terms import LARGEST, SCALE
+from abduce.program.language.terms import LARGEST, SCALE
+from abduce.program.relations import Columns
+from abduce.scene.data import Array
+from abduce.scene.matching import area, intersection, overlaps
 
 
 def in_units(box: Array, fractions: bool) -> Array:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from abduce.data import Array, Scene
 from abduce.fusion.vocabulary.subjects import Measure, Subjects, terms, whole
-from abduce.program.tables import Columns, Names
-from abduce.program.terms import LARGEST, SCALE
+from abduce.program.language.terms import LARGEST, SCALE
+from abduce.program.relations import Columns, Names
+from abduce.scene.data import Array, Scene
 
 
 def image_terms(scene: Scene, images: Array) -> Names:

@@ -4,18 +4,18 @@ from collections.abc import Callable
 
 import numpy as np
 
-from abduce.data import Array
-from abduce.errors import InputError
 from abduce.fusion.measure.numbers import thousandths
 from abduce.fusion.vocabulary.geometry import centre
 from abduce.fusion.vocabulary.images import image_sizes
 from abduce.fusion.vocabulary.subjects import Boxed, Measure, Subjects, for_both
-from abduce.matching import starts
-from abduce.naming import listing
-from abduce.program.tables import Columns, Names
-from abduce.progress import progress
+from abduce.program.relations import Columns, Names
 from abduce.regions import MappedScene, Regions
 from abduce.regions.maps import Layers, RegionMap
+from abduce.scene.data import Array
+from abduce.scene.matching import starts
+from abduce.scene.naming import listing
+from abduce.support.errors import InputError
+from abduce.support.progress import progress
 
 
 def _atlas(subjects: Subjects, predicate: str) -> tuple[Regions, list[object], Array]:

@@ -9,13 +9,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from abduce.data import Array, Id, Scene
-from abduce.errors import InputError
 from abduce.fusion.measure.boxes import mean_boxes, pull
 from abduce.fusion.measure.evidence import Evidence
-from abduce.program.analysis import Program
-from abduce.program.syntax import CONSTANT
-from abduce.program.tables import Columns, Names, code, name_of
+from abduce.program.language.analysis import Program
+from abduce.program.language.syntax import CONSTANT
+from abduce.program.relations import Columns, Names, code, name_of
+from abduce.scene.data import Array, Id, Scene
+from abduce.support.errors import InputError
 
 log = logging.getLogger(__name__)
 

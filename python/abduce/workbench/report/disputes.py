@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abduce.data import Array, Id
 from abduce.fusion.fused import Fused
 from abduce.fusion.measure.numbers import total
 from abduce.fusion.trace import reasons
-from abduce.matching import starts
-from abduce.progress import progress
+from abduce.scene.data import Array, Id
+from abduce.scene.matching import starts
+from abduce.support.progress import progress
 from abduce.workbench.explain import explain_object
 from abduce.workbench.proof import Step
 from abduce.workbench.report.pictures import Album, Crop

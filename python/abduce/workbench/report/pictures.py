@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from abduce.adapters.images import measure
-from abduce.data import Scene
-from abduce.errors import InputError, require
-from abduce.naming import IMAGE_SUFFIXES, listing
 from abduce.regions.pairing import files_by_stem, paired
+from abduce.scene.data import Scene
+from abduce.scene.naming import IMAGE_SUFFIXES, listing
+from abduce.support.errors import InputError, require
 
 log = logging.getLogger(__name__)
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from abduce.data import Array
 from abduce.engines.problem import Answer
 from abduce.fusion.fused import Fused
 from abduce.fusion.trace import reasons
-from abduce.program.tables import match
-from abduce.program.terms import SCALE
+from abduce.program.language.terms import SCALE
+from abduce.program.relations import match
+from abduce.scene.data import Array
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw, ImageFilter
 from scipy.spatial.transform import Rotation
 
 from abduce.audit.vision.drawn.airframes import Family, build
-from abduce.files import replacing_folder
-from abduce.progress import progress
+from abduce.support.files import replacing_folder
+from abduce.support.progress import progress
 
 SIZE = (280, 168)
 PARTS = ("engines", "wing")
@@ -20,14 +20,14 @@ _CODES = {"wing": 1, "engines 0": 2, "engines 1": 3, "engines 2": 4}
 
 
 @dataclass(frozen=True)
-class Scene:
+class Drawing:
     image: Image.Image
     masks: dict[str, Image.Image]
     visible: dict[str, float]
     """The share of each part that is not covered; for engines, of the pair covered most."""
 
 
-def draw(family: Family, number: int, occlusion: float = 0.25) -> Scene:
+def draw(family: Family, number: int, occlusion: float = 0.25) -> Drawing:
     """One picture of a family. With probability `occlusion`, something stands in front of it."""
     random = np.random.default_rng([number, *family.name.encode()])
     image = _background(random)
@@ -43,7 +43,7 @@ def draw(family: Family, number: int, occlusion: float = 0.25) -> Scene:
     masks = {"engines": seen >= 2, "wing": seen == 1}
     blurred = image.filter(ImageFilter.GaussianBlur(random.uniform(0, 1.2))).reduce(2)
     grain = random.normal(0, random.uniform(0, 5), (SIZE[1], SIZE[0], 1))
-    return Scene(
+    return Drawing(
         Image.fromarray(np.clip(np.array(blurred) + grain, 0, 255).astype(np.uint8)),
         {part: Image.fromarray(mask).convert("L").reduce(2) for part, mask in masks.items()},
         {"engines": float(shares[pairs].min()), "wing": float(shares[1])},

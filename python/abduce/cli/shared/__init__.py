@@ -1,0 +1,1 @@
+"""The arguments and steps that several commands have in common."""

@@ -1,0 +1,113 @@
+"""The arguments of every command that fuses a scene, and the run that they describe."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from abduce.cli.shared import inputs
+from abduce.cli.shared.options import seconds, share
+from abduce.support.errors import InputError
+from abduce.support.files import check_not_input
+
+if TYPE_CHECKING:
+    from abduce.formats import ReadOptions
+    from abduce.fusion.fused import Fused
+    from abduce.fusion.fuser import Fuser
+    from abduce.fusion.run import Run
+    from abduce.scene.data import Detections, Scene
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", nargs="?", metavar="MODEL", help="from `abduce fit`; with none, see --no-fit")
+    add("predictions", nargs="+", metavar="PREDICTIONS", help="a folder, or a file for each model")
+    add(
+        "--no-fit",
+        action="store_true",
+        help="no MODEL: judge the models by their agreement (implied by files, or one folder)",
+    )
+    add("--method", choices=("default", "paper"), default="default")
+    add("--solver", choices=("asp", "ip", "hs"), default="asp", help="default: asp")
+    add(
+        "--epsilon",
+        type=lambda text: [share(part) for part in text.split(",")],
+        metavar="E",
+        help="the recall that error rules may cost; with a list (0.05,0.2) each pair gets one",
+    )
+    add("--delta", type=share, metavar="D", help="conflicts allowed for each assignment")
+    add("--no-tie-break", action="store_true", help="let an object keep conflicting labels")
+    add(
+        "--rules",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE.lp",
+        help="further rules; may be repeated",
+    )
+    add(
+        "--errors",
+        choices=("lvp", "dk", "union", "intersection"),
+        help="after `fit --conditions`: errors by the thresholds, the conditions, either or both",
+    )
+    add("--regions", type=Path, metavar="PATH", help="masks or polygons for rules to read")
+    add("--time-limit", type=seconds, metavar="SECONDS", help="then take the best answer so far")
+    inputs.configure(parser)
+
+
+def read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOptions"]:
+    fuser, scene, options = _read_scene(args)
+    if args.regions:
+        from abduce.regions import read_regions, with_regions
+
+        scene = with_regions(scene, read_regions(args.regions, options.image_size))
+    return fuser.using(args.errors) if args.errors else fuser, scene, options
+
+
+def _read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOptions"]:
+    from abduce.fusion.fuser import Fuser
+
+    if args.no_fit or args.model is None or Path(args.model).is_file():
+        from abduce.fusion.model.store import is_model
+        from abduce.fusion.unlabelled import from_scene
+        from abduce.scene.align import align
+
+        paths = [path for path in (args.model, *args.predictions) if path is not None]
+        if is_model(Path(paths[0])):
+            raise InputError(f"{paths[0]}: is a model; give PREDICTIONS after it, and no --no-fit")
+        options = inputs.read_options(args)
+        scene = align(
+            _read(paths, options, args),
+            categories=options.categories,
+            class_map=options.class_map,
+            images=options.images,
+        )
+        return from_scene(scene), scene, options
+    fuser = Fuser.load(args.model)
+    options = inputs.read_options(args, fuser.models)
+    predictions = _read(args.predictions, options, args)
+    scene = fuser.align(predictions, class_map=options.class_map, images=options.images)
+    return fuser, scene, options
+
+
+def _read(
+    paths: list[str], options: "ReadOptions", args: argparse.Namespace
+) -> dict[str, "Detections"]:
+    from abduce.formats import read_predictions
+
+    predictions = read_predictions(paths, options)
+    sources = (found.source for found in predictions.values())
+    check_not_input(
+        (getattr(args, name, None) for name in ("output", "trace", "report")),
+        [*paths, *sources, *args.rules, args.dataset, args.images, args.classes, args.class_map],
+    )
+    return predictions
+
+
+def solve(run: "Run", args: argparse.Namespace) -> "Fused":
+    return run.fuse(
+        solver=args.solver,
+        epsilon=args.epsilon,
+        delta=args.delta,
+        tie_break=not args.no_tie_break,
+        time_limit=args.time_limit,
+    )

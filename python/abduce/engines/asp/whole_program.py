@@ -1,0 +1,111 @@
+"""The ASP engine on a whole program, object by object, for rules that `Problem` cannot hold."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import clingo
+
+from abduce.engines.asp.grouped import WORK
+from abduce.engines.asp.shots import OPTIONS, shoot
+from abduce.engines.problem import Answer, Status
+from abduce.engines.search import Limit
+from abduce.program.driver import Source, ground
+from abduce.support.errors import InputError
+
+
+def solve_program(sources: Sequence[Source], time_limit: float | None = None) -> tuple[Answer, str]:
+    """Solve abduce.lp, objective.lp and whatever rules and facts come with them.
+
+    Returns the answer, and the shown atoms of the best model as clingo prints them.
+    """
+    limit = Limit(time_limit, WORK)
+    search = _Search(ground(sources, OPTIONS), limit)
+    share = WORK / 16
+    exhausted = search.improve(share)
+    while not exhausted and not limit.reached:
+        search.improve_by_classes(4 * share)
+        share *= 2
+        exhausted = search.improve(share)
+    return search.answer(exhausted), search.shown
+
+
+class _Search:
+    def __init__(self, control: clingo.Control, limit: Limit) -> None:
+        self.control, self.limit = control, limit
+        atoms = control.symbolic_atoms
+        self.options = {atom.literal: atom.symbol for atom in atoms.by_signature("accept_at", 3)}
+        self.assigns = [atom.literal for atom in atoms.by_signature("assign", 2)]
+        self.clashes = [atom.literal for atom in atoms.by_signature("clash", 2)]
+        self.size = len(self.assigns) + len(self.clashes)
+        self.price = 60 + min(self.size / 100, 500)
+        self.random = random.Random(0)
+        self.chosen: set[int] | None = None
+        self.cost: list[int] = []
+        self.pred = self.conflicts = 0
+        self.shown = ""
+
+    def improve(self, work: float, assumptions: Sequence[int] = ()) -> bool:
+        self.limit.spend(self.size / 2)
+        return shoot(
+            self.control,
+            self.limit,
+            self._keep,
+            price=self.price,
+            work=work,
+            assumptions=assumptions,
+            cost=self.cost,
+        )
+
+    def improve_by_classes(self, work: float) -> None:
+        """Free the pairs of a few classes at a time, and hold the rest as in the best model."""
+        by_class = defaultdict(list)
+        for literal, symbol in self.options.items():
+            by_class[symbol.arguments[1]].append(literal)
+        classes = sorted(by_class)
+        if self.chosen is None or len(classes) < 5:
+            return
+        stop = self.limit.spent + work
+        while self.limit.spent < stop and not self.limit.reached:
+            self.random.shuffle(classes)
+            held = [literal for label in classes[3:] for literal in by_class[label]]
+            self.improve(300 * self.price, [x if x in self.chosen else -x for x in held])
+
+    def _keep(self, model: clingo.Model) -> None:
+        first = self.control.get_const("pred_priority")
+        if not model.priority or (first is not None and model.priority[0] != first.number):
+            raise InputError("Pred must be the first objective: see pred_priority in objective.lp")
+        if self.chosen is not None and model.cost >= self.cost:
+            return
+
+        # An atom that the grounder has ruled out has the literal 0.
+        def true(literals: Iterable[int]) -> list[int]:
+            return [literal for literal in literals if literal and model.is_true(literal)]
+
+        self.chosen, self.cost = set(true(self.options)), model.cost
+        self.pred, self.conflicts = len(true(self.assigns)), len(true(self.clashes))
+        self.shown = str(model)
+
+    def answer(self, exhausted: bool) -> Answer:
+        bound = len(self.assigns)
+        if self.chosen is None:
+            if exhausted:
+                return Answer("infeasible", 0, 0, None, {})
+            return Answer("unknown", 0, 0, bound, {})
+        if self.cost[0] != -self.pred:
+            raise InputError("the first objective must be Pred and nothing else: see objective.lp")
+        for atom in self.control.symbolic_atoms.by_signature("budget", 2):
+            top, bottom = (argument.number for argument in atom.symbol.arguments)
+            if atom.is_fact and self.conflicts * bottom > self.pred * top:
+                raise RuntimeError(f"Con {self.conflicts} at Pred {self.pred} breaks {atom.symbol}")
+        accepted = {
+            (_name(model), _name(label)): epsilon.number
+            for model, label, epsilon in (self.options[x].arguments for x in self.chosen)
+        }
+        bound = self.pred if exhausted else bound
+        status: Status = "optimal" if bound == self.pred else "feasible"
+        return Answer(status, self.pred, self.conflicts, bound, dict(sorted(accepted.items())))
+
+
+def _name(symbol: clingo.Symbol) -> str:
+    return symbol.string if symbol.type == clingo.SymbolType.String else str(symbol)

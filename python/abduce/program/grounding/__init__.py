@@ -1,0 +1,1 @@
+"""Deriving a program's atoms quickly, with equal evidence grounded once."""

@@ -1,0 +1,198 @@
+"""The atoms of a program's stratified part, derived by clingo when they are first asked for."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
+
+from abduce.program import driver, relations
+from abduce.program.grounding import grouping
+from abduce.program.grounding.cases import matching
+from abduce.program.grounding.growth import is_vast
+from abduce.program.grounding.overflow import refuse_overflow
+from abduce.program.language.analysis import Program
+from abduce.program.language.source import Source
+from abduce.program.language.stages import PARAMETERS, Stage
+from abduce.program.language.syntax import Statement
+from abduce.program.relations import Facts, Kind, Table
+from abduce.scene.data import Array
+from abduce.support.errors import InputError
+
+GROUNDING_LIMIT = 30.0
+"""Seconds for a rule that may ground for ever, when the user gives no time limit."""
+SHORTEST_LIMIT = 2.0
+"""A child process needs a moment to start, however short the user's limit."""
+_DEEP = 60
+_FEW_VALUES = 200
+_KEPT_INPUTS = 128
+
+
+class Database:
+    """A program with facts. Predicates that depend on a choice need `given` that choice."""
+
+    def __init__(
+        self, program: Program, facts: Facts, time_limit: float | None = None, grouped: bool = True
+    ) -> None:
+        self.program = program
+        self.facts = facts
+        self.time_limit = time_limit
+        self.grouped = grouped
+        self._known: dict[str, Table] = {}
+        self._inputs: dict[str, Table] = {}
+        self._base: Database | None = None
+
+    def given(self, chosen: Mapping[str, Table]) -> "Database":
+        """The answer set that has these atoms for the predicates that the solver chose."""
+        answer = self.knowing(chosen)
+        answer._base = self
+        return answer
+
+    def knowing(self, atoms: Mapping[str, Table]) -> Self:
+        """The same program and facts, with these predicates as another engine derived them."""
+        fresh = type(self)(self.program, self.facts, self.time_limit, self.grouped)
+        fresh._known, fresh._inputs = dict(atoms), self._inputs
+        return fresh
+
+    def table(self, name: str, *kinds: Kind) -> tuple[Array, ...]:
+        """A predicate's atoms, in no set order: a column for each argument, read as its kind."""
+        predicate = f"{name}/{len(kinds)}"
+        return relations.to_columns(predicate, self[predicate], kinds)
+
+    def __getitem__(self, predicate: str) -> Table:
+        if predicate in self._known:
+            return self._known[predicate]
+        if predicate not in self.program.deriving:
+            return self._known.setdefault(predicate, self.stated(predicate))
+        guessed = predicate in self.program.guessed
+        if self._base and not guessed:
+            return self._base[predicate]
+        if guessed and not self._base:
+            raise InputError(f"{predicate} depends on a choice, so it is known only after solving")
+        needs, cycle = self.program.needs(predicate), self.program.cycle(predicate)
+        if len(needs) > _DEEP:  # Work upwards, to keep Python's stack shallow.
+            for other in sorted(needs - cycle, key=lambda p: len(self.program.needs(p))):
+                self[other]
+        derived = {member: self._without_recursion(member) for member in cycle or [predicate]}
+        self._known |= self._with_recursion(derived) if cycle else derived
+        return self._known[predicate]
+
+    def measured(self, predicate: str) -> Table:
+        """The facts that Python supplies."""
+        if predicate not in self._inputs:
+            columns = self.facts.get(predicate)
+            self._inputs[predicate] = (
+                relations.empty(predicate)
+                if columns is None
+                else relations.from_columns(predicate, columns() if callable(columns) else columns)
+            )
+        return self._inputs[predicate]
+
+    def stated(self, predicate: str) -> Table:
+        """The facts from Python and from the rule files."""
+        in_files = predicate in self.program.facts
+        return self._merged(predicate, []) if in_files else self.measured(predicate)
+
+    def _merged(self, predicate: str, derived: list[tuple[Table, bool]]) -> Table:
+        parts = [(self.measured(predicate), True), *derived]
+        if predicate in self.program.facts:
+            parts.append((self.program.facts[predicate], True))
+        parts = [part for part in parts if part[0].shape[1]] or parts[:1]
+        if len(parts) == 1 and parts[0][1]:
+            return parts[0][0]
+        return relations.union([table for table, _ in parts])
+
+    def _without_recursion(self, predicate: str) -> Table:
+        return self._merged(predicate, list(map(self.fire, self.program.stages(predicate))))
+
+    def fire(self, stage: Stage) -> tuple[Table, bool]:
+        """What one stage derives, and whether no atom is there twice."""
+        shape = stage.rule.shape
+        assert shape.head
+        predicate = shape.head.predicate
+
+        def facts_of(read: str) -> Table:
+            if read.startswith(PARAMETERS) and stage.parameters is not None:
+                return stage.parameters
+            return self[read]
+
+        # Measuring is dear, so look first at what is not measured.
+        for atom in sorted(shape.required, key=lambda a: callable(self.facts.get(a.predicate))):
+            if not matching(stage.rule, atom, facts_of(atom.predicate)).shape[1]:
+                return relations.empty(predicate), True
+        facts = {read: facts_of(read) for read in shape.reads}
+
+        def run(text: str, shown: str) -> Table:
+            refuse_overflow(stage.rule, facts, self.program.constants)
+            vast = is_vast(stage.rule, facts, text.count("\n"))
+            return relations.read_one(
+                shown, self._run(stage.originals, vast, f"{text}#show {shown}.")
+            )
+
+        if not (self.grouped and shape.plain_atoms):
+            read = (
+                relations.write(a.predicate, matching(stage.rule, a, facts[a.predicate]))
+                for a in shape.atoms
+            )
+            return run(stage.rule.text + "".join(dict.fromkeys(read)), predicate), True
+        if sum(table.size for table in facts.values()) > _FEW_VALUES:
+            return grouping.derive(stage, facts, run)
+        # What follows from a few facts, such as the classes, often comes up again in later scenes.
+        inputs = tuple([(table.shape, table.tobytes()) for table in facts.values()])
+        if (derived := stage.results.get(inputs)) is None:
+            if len(stage.results) >= _KEPT_INPUTS:
+                stage.results.clear()
+            derived = stage.results[inputs] = grouping.derive(stage, facts, run)
+        return derived
+
+    def _with_recursion(self, start: dict[str, Table]) -> dict[str, Table]:
+        rules = [r for p in start for r in self.program.deriving[p] if r.shape.reads & start.keys()]
+        if not any(table.shape[1] for table in start.values()):
+            return start
+        facts = {p: self[p] for rule in rules for p in rule.shape.reads - start.keys()} | start
+        lines = [*(rule.text for rule in rules), *(f"#show {predicate}." for predicate in start)]
+        vast = any(is_vast(rule, facts) for rule in rules)
+        found = relations.read(self._run(rules, vast, "\n".join([*lines, _written(facts)])))
+        for rule in rules:
+            refuse_overflow(rule, facts | found, self.program.constants)
+        return {predicate: found.get(predicate, relations.empty(predicate)) for predicate in start}
+
+    def _run(self, rules: Sequence[Statement], vast: bool, text: str) -> str:
+        text = self.program.constants + text
+        suspects = rules if vast else self._endless(rules)
+        try:
+            return driver.derive(text, self._grounding_limit if suspects else None)
+        except TimeoutError:
+            raise self._stopped(suspects) from None
+
+    def try_grounding(self, rules: Sequence[Statement], sources: Sequence[Source]) -> None:
+        """Before a solver gets the sources, make sure that these rules in them ground in time."""
+        facts = {p: self[p] for r in rules for p in r.shape.reads - self.program.guessed}
+        for rule in rules:
+            refuse_overflow(rule, facts, self.program.constants)
+        large = [rule for rule in rules if is_vast(rule, facts)]
+        if suspects := self._endless(rules) or large:
+            try:
+                driver.try_grounding("\n".join(s.text for s in sources), self._grounding_limit)
+            except TimeoutError:
+                raise self._stopped(suspects) from None
+
+    def _endless(self, rules: Sequence[Statement]) -> list[Statement]:
+        return [rule for rule in rules if rule in self.program.endless]
+
+    @property
+    def _grounding_limit(self) -> float:
+        return GROUNDING_LIMIT if self.time_limit is None else max(self.time_limit, SHORTEST_LIMIT)
+
+    def _stopped(self, rules: Sequence[Statement]) -> InputError:
+        listed = "".join(f"\n  {rule}" for rule in rules[:5])
+        return InputError(
+            f"grounding was stopped after {self._grounding_limit:g} s. Bound what this rule "
+            f"derives, or raise --time-limit:{listed}"
+        )
+
+    def source(self, name: str, predicates: Iterable[str], derived: bool = False) -> Source:
+        """As a file of facts: what Python supplies for the predicates, or all that holds."""
+        read = self.__getitem__ if derived else self.measured
+        return Source(name, _written({p: read(p) for p in sorted(predicates)}))
+
+
+def _written(facts: Mapping[str, Table]) -> str:
+    return "".join(relations.write(predicate, table) for predicate, table in facts.items())

@@ -1,0 +1,1 @@
+"""Rule files as text and as syntax: reading, analysing and rendering them."""

@@ -1,0 +1,55 @@
+"""Rules that differ only in their constants, joined into one rule over a table of those."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from abduce.program import driver
+from abduce.program.language.source import Source
+from abduce.program.language.syntax import CONSTANT, Shape, Statement, shape_of
+from abduce.program.relations import Table, code, union
+from abduce.support.errors import InputError
+
+PARAMETERS = "__rule"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One rule that is not recursive. It may stand for many of the user's."""
+
+    rule: Statement
+    parameters: Table | None = None
+    """The atoms of `__rule`: the constants of each rule that it stands for."""
+    originals: Sequence[Statement] = ()
+    memory: dict[Any, Any] = field(default_factory=dict)
+    """What it derived from evidence seen before."""
+    results: dict[Any, tuple[Table, bool]] = field(default_factory=dict)
+    """All that it derived from a few facts, by those facts."""
+
+
+def stages_of(rules: Sequence[Statement], constants: str = "") -> list[Stage]:
+    by_shape: defaultdict[Shape, list[Statement]] = defaultdict(list)
+    for rule in rules:
+        by_shape[rule.shape].append(rule)
+    return [stage for alike in by_shape.values() for stage in _joined(alike, constants)]
+
+
+def _joined(rules: list[Statement], constants: str) -> list[Stage]:
+    first = rules[0]
+    values = list(zip(*(rule.constants for rule in rules), strict=True))
+    varying = [place for place, column in enumerate(values) if len(set(column)) > 1]
+    if not varying:
+        return [Stage(first, None, rules)]
+    text = CONSTANT.sub(lambda m: f"__K{m[1]}" if int(m[1]) in varying else m[0], first.shape.text)
+    table = f"{PARAMETERS}({','.join(f'__K{place}' for place in varying)})"
+    text = f"{text[:-1]}{'; ' if first.shape.body else ' :- '}{table}."
+    joined = Statement(first.source, first.line, shape_of(text), first.constants)
+    try:
+        driver.check([Source(first.source, constants + joined.text)])
+    except InputError:  # clingo solves p(X+1) for X, but not p(X+K).
+        return [Stage(rule, None, [rule]) for rule in rules]
+    parameters = np.array([list(map(code, values[place])) for place in varying], np.int64)
+    return [Stage(joined, union([parameters]), rules)]

@@ -1,0 +1,268 @@
+"""The atoms of one predicate as columns, and the way between those and clingo's text.
+
+Inside, a `Table` is an int64 array with a row for each argument and a column for each atom. A
+number stands for itself, and any other term for its place in one list of terms, plus `TERMS`.
+"""
+
+import random
+import re
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import clingo
+import numpy as np
+
+from abduce.program.language.source import STRING
+from abduce.program.language.terms import LARGEST, term
+from abduce.scene.data import Array
+from abduce.support.errors import InputError
+
+Table = Array
+TERMS = 2**32
+FEW = 600
+"""Up to this many atoms, the number of calls to numpy counts for more than the work in them."""
+
+
+@dataclass(frozen=True)
+class Names:
+    """A column of text: `names[index[row]]`."""
+
+    index: Array
+    names: Sequence[str]
+
+
+Columns = Sequence[Array | Names]
+"""An integer array or `Names` for each argument. No two rows are the same."""
+
+Facts = Mapping[str, Columns | Callable[[], Columns]]
+"""By predicate, such as "score/4". A function is called only if a rule needs its facts."""
+
+Kind = type[int] | type[str] | Sequence[str]
+"""How to read an argument: as a number, as text, or as its place in a list of names."""
+
+_texts: list[str] = []
+_codes: dict[str, int] = {}
+_lock = threading.Lock()
+
+
+def code(text: str) -> int:
+    """The code of a ground term, as clingo prints it."""
+    if (known := _codes.get(text)) is not None:
+        return known
+    if text.lstrip("-").isdigit():
+        return int(text)
+    with _lock:
+        if text not in _codes:
+            _texts.append(text)
+            _codes[text] = TERMS + len(_texts) - 1
+    return _codes[text]
+
+
+def text_of(value: int) -> str:
+    return _texts[value - TERMS] if value >= TERMS else str(value)
+
+
+def name_of(value: int) -> str:
+    """A string without its quotes and escapes; any other term as it is written."""
+    text = text_of(value)
+    return clingo.parse_term(text).string if text[0] == '"' else text
+
+
+@lru_cache(maxsize=256)
+def codes_of(names: tuple[str, ...]) -> Array:
+    return np.array([code(term(name)) for name in names], np.int64)
+
+
+def arity(predicate: str) -> int:
+    return int(predicate.rpartition("/")[2])
+
+
+@cache
+def empty(predicate: str) -> Table:
+    return np.empty((arity(predicate), 0), np.int64)
+
+
+def from_columns(predicate: str, columns: Columns) -> Table:
+    coded: list[Array] = []
+    for column in columns:
+        if isinstance(column, Names):
+            coded.append(codes_of(tuple(column.names))[np.asarray(column.index, np.int64)])
+            continue
+        numbers = np.asarray(column)
+        if numbers.size and numbers.dtype.kind not in "iub":
+            raise TypeError(
+                f"{predicate}: a column of {numbers.dtype} is neither integers nor Names"
+            )
+        if numbers.size and (numbers.max() > LARGEST or numbers.min() < -LARGEST):
+            raise InputError(f"{predicate}: a value does not fit clingo's 32-bit integers")
+        coded.append(numbers)
+    return np.array(coded, np.int64).reshape(arity(predicate), -1)
+
+
+def to_columns(predicate: str, table: Table, kinds: Sequence[Kind]) -> tuple[Array, ...]:
+    if not table.shape[1]:
+        return tuple(np.empty(0, object if kind is str else np.int64) for kind in kinds)
+    columns = []
+    for place, (column, kind) in enumerate(zip(table, kinds, strict=True), 1):
+        if kind is str:
+            values, index = np.unique(column, return_inverse=True)
+            columns.append(np.array([name_of(value) for value in values.tolist()], object)[index])
+            continue
+        if isinstance(kind, type):
+            read, wrong, expected = column.copy(), column >= TERMS, "a number"
+        else:
+            read = places(column, codes_of(tuple(kind)))
+            wrong, expected = read < 0, "one of " + ", ".join(map(term, kind[:20]))
+        if np.count_nonzero(wrong):
+            atom = write(predicate, table[:, [wrong.argmax()]]).rstrip(".\n")
+            raise InputError(f"the rules derive {atom}, but argument {place} must be {expected}")
+        columns.append(read)
+    return tuple(columns)
+
+
+def write(predicate: str, table: Table) -> str:
+    """The table as facts, one a line."""
+    name, count = predicate.rpartition("/")[0], table.shape[1]
+    if not len(table) or not count:
+        return f"{name}.\n" * count
+    values: list[object] = [0] * table.size
+    for place, (column, top) in enumerate(zip(table.tolist(), table.max(axis=1), strict=True)):
+        if top >= TERMS:
+            texts = {value: text_of(value) for value in set(column)}
+            column = map(texts.__getitem__, column)
+        values[place :: len(table)] = column
+    return (f"{name}({','.join(['%s'] * len(table))}).\n" * count) % tuple(values)
+
+
+FLAT_TERM = rf"{STRING}|-?[1-9][0-9]*+|0|(?!not\b)[a-z][\w']*+"
+_FLAT_TERM = re.compile(FLAT_TERM)
+_ATOM = re.compile(rf"(-?[\w']+)(?:\(((?:(?:{FLAT_TERM})[, ]*+)+)\))?(?:[,.\s]+|$)|\s+|%.*|(.)")
+_PUNCTUATION = str.maketrans("(),", "   ")
+
+
+def _atoms(text: str) -> list[tuple[str, list[str]]]:
+    found = _ATOM.findall(text)
+    if not any(other for _, _, other in found):
+        return [(name, _FLAT_TERM.findall(terms)) for name, terms, _ in found if name]
+    # Some term is nested or unusual, so clingo reads them.
+    joined = re.sub(rf"({STRING})|\.? |\.$", lambda match: match[1] or ",", text).rstrip(",")
+    return [
+        ("-" * atom.negative + atom.name, list(map(str, atom.arguments)))
+        for atom in clingo.parse_term(f"f({joined})").arguments
+    ]
+
+
+def read(text: str) -> dict[str, Table]:
+    """Tables from the atoms of an answer set as clingo prints it, or from flat facts."""
+    found: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
+    for name, terms in _atoms(text):
+        found[name, len(terms)] += terms or [""]
+    tables = {}
+    for (name, width), terms in found.items():
+        codes = {text: code(text) for text in set(terms) if text}
+        values = np.array([*map(codes.__getitem__, terms)] if width else [], np.int64)
+        tables[f"{name}/{width}"] = values.reshape(len(terms) // max(width, 1), width).T.copy()
+    return tables
+
+
+def read_one(predicate: str, text: str) -> Table:
+    """`read` for an answer set that shows one predicate; much faster when it holds only numbers."""
+    numbers = text.replace(predicate.rpartition("/")[0] + "(", " ")
+    if (
+        not text
+        or re.search(r"[^-0-9,) ]", numbers)
+        or numbers.count(")") != numbers.count("), ") + 1
+    ):
+        return read(text).get(predicate, empty(predicate))
+    values = np.fromstring(numbers.translate(_PUNCTUATION), np.int64, sep=" ")
+    return values.reshape(-1, arity(predicate)).T
+
+
+def match(left: Table | list[Array], right: Table | list[Array]) -> tuple[Array, Array]:
+    """For each atom of both tables, one atom of `right` that equals it, or -1.
+
+    Equal atoms get the same one, so it also numbers their group.
+    """
+    split, count = len(left[0]), len(right[0])
+    if not count:
+        return np.full(split, -1), np.empty(0, np.int64)
+    if split + count <= FEW:
+        other = fingerprints(right)
+        found = _search(np.concatenate([fingerprints(left), other]), other)
+        return found[:split], found[split:]
+    keys, size = _keys(left, right)
+    slots = np.zeros(size, np.int32)
+    slots[keys[split:]] = np.arange(1, count + 1, dtype=np.int32)
+    found = np.subtract(slots.take(keys), 1, dtype=np.int64)
+    return found[:split], found[split:]
+
+
+def find(left: Table | list[Array], right: Table | list[Array]) -> Array:
+    """The first half of `match`: where each atom of `left` is in `right`, or -1."""
+    if not len(left[0]):
+        return np.empty(0, np.int64)
+    if len(right[0]) and len(left[0]) + len(right[0]) <= FEW:
+        return _search(fingerprints(left), fingerprints(right))
+    return match(left, right)[0]
+
+
+def _search(wanted: Array, among: Array) -> Array:
+    order = among.argsort(kind="stable")
+    found = order[among[order].searchsorted(wanted, "right") - 1]
+    found[among[found] != wanted] = -1
+    return found
+
+
+def fingerprints(table: Table | list[Array]) -> Array:
+    """A 64-bit hash of each atom: the sum of its arguments, each times a factor of its own."""
+    if len(table) == 1:
+        return table[0].astype(np.int64, copy=False)
+    if len(table[0]) <= FEW:
+        return _factors(len(table)).dot(table)
+    sums = np.zeros(len(table[0]), np.int64)
+    for column, factor in zip(table, _factors(len(table)), strict=True):
+        sums += column * factor
+    return sums
+
+
+@cache
+def _factors(count: int) -> Array:
+    return np.frombuffer(random.Random(0).randbytes(8 * count), np.int64) | 1
+
+
+def _keys(left: Table | list[Array], right: Table | list[Array]) -> tuple[Array, int]:
+    """A number for each atom, small enough to index an array, and the size of that array."""
+    keys, size = None, 1
+    for parts in zip(left, right, strict=True):
+        column = np.concatenate(parts, dtype=np.int64)
+        column -= np.minimum.reduce(column)
+        span = int(np.maximum.reduce(column)) + 1
+        if keys is not None:
+            if size * span >= 2**62:
+                keys, size = np.unique(keys, return_inverse=True)[1], len(keys)
+            keys *= span
+            keys += column
+        else:
+            keys = column
+        size *= span
+    assert keys is not None
+    if size > min(64 * len(keys) + 2**16, 2 * len(keys) + 2**25):
+        return np.unique(keys, return_inverse=True)[1], len(keys)
+    return keys, size
+
+
+def places(column: Array, values: Array) -> Array:
+    """Where each entry of the column is among the values, or -1."""
+    return find([column], [values])
+
+
+def union(tables: Sequence[Table]) -> Table:
+    """Each atom of the tables, once."""
+    table = np.concatenate(tables, axis=1)
+    if not table.size or table.shape[1] == 1:
+        return table[:, :1]
+    groups = match(table[:, :0], table)[1]
+    return table.compress(groups == np.arange(len(groups)), axis=1)

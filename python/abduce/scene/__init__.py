@@ -1,0 +1,1 @@
+"""Detections and truth as arrays, and several models' predictions under one numbering."""

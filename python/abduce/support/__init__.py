@@ -1,0 +1,1 @@
+"""What every part needs: errors, files, limits, progress and pools of workers."""
