@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from abduce.fusion.reasoning import Rules
-from abduce.program.language.syntax import VARIABLE, Atom, Literal, Shape, split
+from abduce.program.language.syntax import Atom, Literal, Shape, Term, variables_of
 
 SCENE_WIDE = ("model/1", "class/1", "nothing/1", "outvoted_pair/3", "tie_break/1", "epsilon/1")
 """The facts that are the same on every shard, and at hand."""
@@ -65,7 +65,7 @@ def obstacle(rules: Rules, supplied: Collection[str]) -> str | None:
     return next((f"the rule at {rule.place}" for rule in odd), None)
 
 
-def _objects(atom: Atom, places: Places) -> set[str]:
+def _objects(atom: Atom, places: Places) -> set[Term]:
     return {atom.arguments[place] for place in places[atom.predicate]}
 
 
@@ -90,21 +90,21 @@ def _is_local(shape: Shape, places: Places, own_images: bool) -> bool:
     names = {name for atom in atoms for name in _objects(atom, places)} - {"_"}
     if not any(places[atom.predicate] for atom in atoms):
         return True
-    if not all(map(VARIABLE.fullmatch, names)) or not all(places[a.predicate] for a in shape.heads):
+    if not all(n.is_variable for n in names) or not all(places[a.predicate] for a in shape.heads):
         return False
     nested = (a for atom in atoms for a in atom.arguments if a not in names)
-    if names.intersection(VARIABLE.findall(" ".join(nested))):
+    if names.intersection(variables_of(nested)):
         return False
     if not all(_blind(inner, names) for literal in shape.body for inner in literal.walk()):
         return False
 
-    def links(atom: Atom) -> set[str]:
+    def links(atom: Atom) -> set[Term]:
         """The variables that a true instance of the atom places on one image."""
         on_image = own_images and atom.predicate == "on_image/2"
         found = set(atom.arguments) if on_image else _objects(atom, places)
-        return set(filter(VARIABLE.fullmatch, found))
+        return {term for term in found if term.is_variable}
 
-    def reach(literals: Sequence[Literal], start: set[str]) -> set[str] | None:
+    def reach(literals: Sequence[Literal], start: set[Term]) -> set[Term] | None:
         """The variables on the image of `start`, if the literals speak of no other objects."""
         reached, about = set(start), [x for x in literals if x.atom and places[x.atom.predicate]]
         for _ in about:
@@ -121,22 +121,22 @@ def _is_local(shape: Shape, places: Places, own_images: bool) -> bool:
     return all(reach(each, reached) is not None for x in shape.body for each in x.elements)
 
 
-def _blind(literal: Literal, names: set[str]) -> bool:
+def _blind(literal: Literal, names: set[Term]) -> bool:
     """Whether it uses objects only to tell them apart, or to order them among themselves."""
 
-    def comparable(left: str, right: str) -> bool:
-        if not names.intersection(VARIABLE.findall(f"{left} {right}")):
+    def comparable(left: Term, right: Term) -> bool:
+        if not names.intersection(variables_of([left, right])):
             return True
-        if left[0] == right[0] == "(":
-            lefts, rights = split(left[1:-1], ","), split(right[1:-1], ",")
+        if left.is_tuple and right.is_tuple:
+            lefts, rights = left.parts, right.parts
             return len(lefts) == len(rights) and all(map(comparable, lefts, rights))
         return left in names and right in names
 
-    guards, tuples = literal.terms[:2], literal.terms[2:]
-    counting = bool(guards) and not any(word in guards[0] for word in ("#sum", "#min", "#max"))
-    valued = [*guards]
-    for terms in (split(text, ",") for text in tuples if "#" in guards[0]):
-        valued += [t for n, t in enumerate(terms) if t not in names or not (n or counting)]
-    if names.intersection(VARIABLE.findall(" ".join(valued))):
+    valued = [*literal.outer_terms] if literal.aggregate else []
+    if literal.aggregate and (function := literal.aggregate.function):
+        counting = function == "#count"
+        for terms in literal.aggregate.tuples:
+            valued += [t for n, t in enumerate(terms) if t not in names or not (n or counting)]
+    if names.intersection(variables_of(valued)):
         return False
     return all(comparable(left, right) for left, _, right in literal.compared)

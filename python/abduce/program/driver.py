@@ -58,17 +58,22 @@ def placed(message: str, sources: Sequence[Source]) -> str:
 def derive(text: str, time_limit: float | None = None) -> str:
     """The shown atoms of a checked program with one answer set, between commas or spaces.
 
+    If it derives both `p` and `-p`, it has none. All its atoms come back then, so that the
+    constraint against that can name them.
+
     clingo cannot be interrupted while it grounds, so with a limit it runs in a child process, and
     a TimeoutError is raised at the limit.
     """
-    if time_limit is None:
-        control = _load([Source("rules", text)], (), [("base", [])])
-        with control.solve(yield_=True) as models:
-            model = models.model()
-            # One call into clingo prints them all, in half the time of a call for each.
-            return str(clingo.Function("f", model.symbols(shown=True)))[2:-1] if model else ""
-    lines = _in_child(text, time_limit, "--verbose=0").split("\n")
-    return lines[0]
+    if time_limit is not None:
+        answer = _in_child(text, time_limit, "--verbose=0").split("\n")[0]
+        if answer != "UNSATISFIABLE":
+            return answer
+    control = _load([Source("rules", text)], (), [("base", [])])
+    with control.solve(yield_=True) as models:
+        model = models.model()
+        atoms = model.symbols(shown=True) if model else [a.symbol for a in control.symbolic_atoms]
+        # One call into clingo prints them all, in half the time of a call for each.
+        return str(clingo.Function("f", atoms))[2:-1]
 
 
 def try_grounding(text: str, time_limit: float) -> None:

@@ -142,7 +142,8 @@ def _ground(
         terms, head = _terms(pattern), pattern.head
         positive = [part for part in pattern.body if not part.negated]
         body = [may_hold(part.predicate, len(part.nodes) == 2, part.names) for part in positive]
-        text = f"__rule{number}({','.join(terms)}) :- {'; '.join([*body, *pattern.conditions])}."
+        body += (condition.text for condition in pattern.conditions)
+        text = f"__rule{number}({','.join(terms)}) :- {'; '.join(body)}."
         text = pattern.rule.fill(text)
         if pattern.rule.shape not in checked:
             checked.add(pattern.rule.shape)

@@ -5,17 +5,15 @@ beforehand, and one ASP rule becomes a PyReason rule for each way of doing that.
 """
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from abduce.program.language.syntax import VARIABLE, Atom, Literal, Statement
+from abduce.program.language.syntax import Atom, Literal, Statement, Term, variables_of
 from abduce.pyreason_engine.signatures import Arguments
 from abduce.support.errors import InputError
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
-_ANONYMOUS = re.compile(r"(?<![\w'])_(?![\w'])")
 
 
 @dataclass(frozen=True)
@@ -25,9 +23,9 @@ class Fragment:
     predicate: str
     nodes: tuple[str, ...]
     """One variable, or two that stand for different objects."""
-    names: tuple[str, ...]
+    names: tuple[Term, ...]
     negated: bool = False
-    limits: tuple[tuple[int, str, str], ...] = ()
+    limits: tuple[tuple[int, str, Term], ...] = ()
     """(place of a measure, relation, term)"""
 
 
@@ -36,7 +34,7 @@ class Pattern:
     rule: Statement
     head: Fragment
     body: tuple[Fragment, ...]
-    conditions: tuple[str, ...]
+    conditions: tuple[Literal, ...]
     """The literals about names alone."""
     order: tuple[tuple[str, str], ...] = ()
     """Pairs of variables of which the first must be the lesser object."""
@@ -62,10 +60,10 @@ def patterns(rule: Statement, signatures: Mapping[str, Arguments]) -> list[Patte
     nodes = _nodes(rule, [head, *(atom for atom, _ in atoms)], signatures)
     free = _free_measures(rule, atoms, others, signatures)
 
-    limits: dict[str, list[tuple[str, str]]] = {variable: [] for variable in free}
+    limits: dict[str, list[tuple[str, Term]]] = {variable: [] for variable in free}
     relations, conditions = [], []
     for literal in others:
-        for left, relation, right in () if literal.text.startswith("not ") else literal.compared:
+        for left, relation, right in () if literal.negations else literal.compared:
             if left in nodes and right in nodes:
                 relations.append((left, relation, right))
             elif left in free and relation in _MIRRORED:
@@ -73,9 +71,9 @@ def patterns(rule: Statement, signatures: Mapping[str, Arguments]) -> list[Patte
             elif right in free and relation in _MIRRORED:
                 limits[right].append((_MIRRORED[relation], left))
             else:
-                conditions.append(f"{left} {relation} {right}")
-        if not literal.compared or literal.text.startswith("not "):
-            conditions.append(literal.text)
+                conditions.append(Literal.comparison(left, relation, right))
+        if not literal.compared or literal.negations:
+            conditions.append(literal)
 
     def part(atom: Atom, negated: bool) -> Fragment:
         signature, terms = signatures[atom.predicate], atom.arguments
@@ -112,26 +110,31 @@ def patterns(rule: Statement, signatures: Mapping[str, Arguments]) -> list[Patte
 def _named(rule: Statement, literals: list[Literal]) -> list[tuple[Atom, bool]]:
     """Each atom and whether it is negated, with a name for every `_` that is not."""
     numbers = itertools.count()
+
+    def named(term: Term) -> Term:
+        return Term.variable(f"__Any{next(numbers)}") if term == "_" else term
+
     atoms = []
     for literal in literals:
         assert literal.atom
         terms = literal.atom.arguments
-        if literal.text.startswith("not not ") or ".." in literal.text:
+        inside = [inner for term in terms if term.parts for inner in term.walk()]
+        if literal.negations == 2 or any(term.operator == ".." for term in inside):
             raise refusal(rule, f"It has a double negation or a range in {literal.atom.name}")
         if literal.binds:
-            terms = tuple(_ANONYMOUS.sub(lambda _: f"__Any{next(numbers)}", t) for t in terms)
-        elif any(term != "_" and _ANONYMOUS.search(term) for term in terms):
+            terms = tuple(term.changed(named) for term in terms)
+        elif "_" in inside:
             raise refusal(rule, f"It negates {literal.atom.name} with _ inside a term")
         atoms.append((Atom(literal.atom.name, terms), not literal.binds))
     return atoms
 
 
-def _nodes(rule: Statement, atoms: list[Atom], signatures: Mapping[str, Arguments]) -> set[str]:
+def _nodes(rule: Statement, atoms: list[Atom], signatures: Mapping[str, Arguments]) -> set[Term]:
     """The variables that stand for objects."""
     nodes = {a.arguments[place] for a in atoms for place in signatures[a.predicate].objects}
     if "_" in nodes:
         raise refusal(rule, "It negates an atom for any object; derive that in a rule of its own")
-    if not all(map(VARIABLE.fullmatch, nodes)):
+    if not all(node.is_variable for node in nodes):
         raise refusal(rule, "It names one object; state a fact about the object and test that")
     if len(nodes) > 2 or any(len(signatures[a.predicate].objects) > 2 for a in atoms):
         raise refusal(rule, "It relates more than two objects")
@@ -143,28 +146,28 @@ def _free_measures(
     atoms: list[tuple[Atom, bool]],
     others: list[Literal],
     signatures: Mapping[str, Arguments],
-) -> set[str]:
+) -> set[Term]:
     """The variables that take their value from a measure and from nothing else."""
-    measured: Counter[str] = Counter()
+    measured: Counter[Term] = Counter()
     bound = {term for o in others if o.binds and o.atom for term in o.atom.arguments}
     for atom in (atom for atom, negated in atoms if not negated):
         signature = signatures[atom.predicate]
         measured.update(atom.arguments[place] for place in signature.measures)
         bound.update(atom.arguments[place] for place in signature.names)
-    free = {term for term in measured if VARIABLE.fullmatch(term)} - bound
+    free = {term for term in measured if term.is_variable} - bound
     if any(measured[variable] > 1 for variable in free):
         raise refusal(rule, "It compares one measure with another")
     return free
 
 
-def _check(pattern: Pattern, nodes: set[str], free: set[str]) -> None:
+def _check(pattern: Pattern, nodes: set[Term], free: set[Term]) -> None:
     parts = (pattern.head, *pattern.body)
     terms = [term for p in parts for term in (*p.names, *(limit for *_, limit in p.limits))]
-    left_over = set(VARIABLE.findall(" ".join([*terms, *pattern.conditions])))
-    if misused := sorted(left_over & free):
+    left_over = set(variables_of([*terms, *pattern.conditions]))
+    if misused := sorted(free & left_over):
         cause = f"It uses the measure {misused[0]} other than by <, <=, =, >= or > with a number"
         raise refusal(pattern.rule, cause)
-    if misused := sorted(left_over & nodes):
+    if misused := sorted(nodes & left_over):
         raise refusal(pattern.rule, f"It uses the object {misused[0]} as a name or a number")
     if not any(set(part.nodes) == nodes and not part.negated for part in pattern.body):
         raise refusal(pattern.rule, "No atom of its body holds of all its objects together")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from abduce.program import relations
-from abduce.program.language.syntax import VARIABLE, Statement
+from abduce.program.language.syntax import Statement
 
 _OBJECTS = {
     "object/1": (0,),
@@ -57,7 +57,7 @@ def _object_places(rules: Sequence[Statement]) -> set[tuple[str, int]]:
         uses: dict[str, set[tuple[str, int]]] = {}
         for atom in (*shape.heads, *shape.atoms):
             for place, argument in enumerate(atom.arguments):
-                if VARIABLE.fullmatch(argument):
+                if argument.is_variable:
                     uses.setdefault(argument, set()).add((atom.predicate, place))
         shared += uses.values()
     places = {(predicate, place) for predicate, own in _OBJECTS.items() for place in own}

@@ -74,7 +74,7 @@ class Prover:
         if literal.binds and literal.atom:
             goal = Goal.of(self.atoms, instance, literal.atom)
             return self.why(goal.true_in(self.atoms, 1)[0], depth)
-        if literal.terms:
+        if literal.aggregate:
             return self._aggregate(instance, literal, depth)
         return Step(_shown(instance, literal))
 
@@ -82,11 +82,10 @@ class Prover:
         self, instance: Instance, literal: Literal, depth: int, verdict: str = ""
     ) -> Step:
         """Its value, and the atoms that went into it."""
-        before, after = literal.terms[:2]
-        function = before.split(" ")[-2] if before.endswith(" ") and "#" in before else ""
-        inside = literal.text[len(before) : len(literal.text) - len(after)]
-        total = provenance.value(self.atoms, instance, f"{function} {inside}".strip())
-        step = Step(f"{instance.show(f'{before}{{ … }}{after}')}{verdict}: it comes to {total}")
+        assert literal.aggregate
+        total = provenance.value(self.atoms, instance, literal.aggregate.bare)
+        outline = "not " * literal.negations + literal.aggregate.around("…")
+        step = Step(f"{instance.show(outline)}{verdict}: it comes to {total}")
         for element in literal.elements:
             found, count = provenance.instances(self.atoms, instance, element, _WIDTH)
             leading = next((inner for inner in element if inner.binds), None)
@@ -119,7 +118,7 @@ class Prover:
         return step
 
     def _failure(self, instance: Instance, literal: Literal, length: int) -> Step:
-        if literal.terms:
+        if literal.aggregate:
             return self._aggregate(instance, literal, 0)
         step = Step(_shown(instance, literal))
         if literal.atom:

@@ -48,7 +48,7 @@ def _described(
 
 def _from_search(deduction: Deduction, delta: Fraction) -> Iterator[str]:
     """Let each instance of each constraint be broken, and find few that cannot all be kept."""
-    rules = [rule for rule in deduction.program.abduction if not rule.shape.text.startswith(":~")]
+    rules = [rule for rule in deduction.program.abduction if rule.shape.kind != "objective"]
     variables = [provenance.global_variables(rule.shape.body) for rule in rules]
     texts = [
         rule.text.replace("#false", f"__broken({','.join([str(number), *names])})", 1)

@@ -12,7 +12,6 @@ import numpy as np
 from abduce.fusion.measure.boxes import mean_boxes, pull
 from abduce.fusion.measure.evidence import Evidence
 from abduce.program.language.analysis import Program
-from abduce.program.language.syntax import CONSTANT
 from abduce.program.relations import Columns, Names, code, name_of
 from abduce.scene.data import Array, Id, Scene
 from abduce.support.errors import InputError
@@ -72,7 +71,7 @@ class Subjects:
             for atom in rule.shape.atoms
             if atom.predicate == predicate
         ]
-        named = [name_of(code(rule.fill(slot))) for rule, slot in slots if CONSTANT.fullmatch(slot)]
+        named = [name_of(code(rule.fill(slot))) for rule, slot in slots if slot.is_constant]
         return set(named), len(named) < len(slots) or not slots
 
     def refusal(self, predicate: str, cause: str) -> InputError:

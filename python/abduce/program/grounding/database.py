@@ -120,7 +120,7 @@ class Database:
         facts = {read: facts_of(read) for read in shape.reads}
 
         def run(text: str, shown: str) -> Table:
-            refuse_overflow(stage.rule, facts, self.program.constants)
+            refuse_overflow(stage.rule, facts, self.program.definitions)
             vast = is_vast(stage.rule, facts, text.count("\n"))
             return relations.read_one(
                 shown, self._run(stage.originals, vast, f"{text}#show {shown}.")
@@ -151,7 +151,7 @@ class Database:
         vast = any(is_vast(rule, facts) for rule in rules)
         found = relations.read(self._run(rules, vast, "\n".join([*lines, _written(facts)])))
         for rule in rules:
-            refuse_overflow(rule, facts | found, self.program.constants)
+            refuse_overflow(rule, facts | found, self.program.definitions)
         return {predicate: found.get(predicate, relations.empty(predicate)) for predicate in start}
 
     def _run(self, rules: Sequence[Statement], vast: bool, text: str) -> str:
@@ -166,7 +166,7 @@ class Database:
         """Before a solver gets the sources, make sure that these rules in them ground in time."""
         facts = {p: self[p] for r in rules for p in r.shape.reads - self.program.guessed}
         for rule in rules:
-            refuse_overflow(rule, facts, self.program.constants)
+            refuse_overflow(rule, facts, self.program.definitions)
         large = [rule for rule in rules if is_vast(rule, facts)]
         if suspects := self._endless(rules) or large:
             try:

@@ -23,7 +23,7 @@ from abduce.program import relations
 from abduce.program.grounding.cases import Cases, Projection, cases_of, expand, matching
 from abduce.program.grounding.quota import Quota
 from abduce.program.language.stages import Stage
-from abduce.program.language.syntax import VARIABLE, Atom, Statement, split
+from abduce.program.language.syntax import Atom, Statement, Term, variables_of
 from abduce.program.relations import TERMS, Table, code, fingerprints
 from abduce.scene.data import Array
 
@@ -70,9 +70,9 @@ def derive(stage: Stage, facts: Mapping[str, Table], run: Run) -> tuple[Table, b
 class _Comparison(NamedTuple):
     """A value of the case against another, a constant, or a column of one view."""
 
-    own: str
+    own: Term
     ordered: bool
-    other: str
+    other: Term
     view: int | None = None
     place: int = 0
 
@@ -84,17 +84,17 @@ class _Plan:
         assert rule.shape.head
         self.rule, known = rule, set(cases.values)
         self.body = [x for number, x in enumerate(rule.shape.body) if number not in cases.covered]
-        self.computed = [a for a in rule.shape.head.arguments if a not in known and a[0] != "$"]
+        self.computed = [a for a in rule.shape.head.arguments if not (a in known or a.is_constant)]
         self.memory: dict[tuple[bool, ...], dict[int, list[list[int]]]] = {}
 
         inner = [x for literal in self.body for x in literal.walk() if x.atom]
         self.atoms = [(x.atom, x.binds and any(x is y for y in self.body)) for x in inner if x.atom]
         view_of = {id(x): number for number, x in enumerate(inner)}
         # An aggregate without tuples counts atoms, so there even `_` tells facts apart.
-        counts_atoms = any(x.terms and "#" not in x.terms[0] for x in self.body)
+        counts_atoms = any(x.aggregate and not x.aggregate.function for x in self.body)
         unseen = known if counts_atoms else {*known, "_"}
         self.seen = [
-            [place for place, a in enumerate(atom.arguments) if a not in unseen and a[0] != "$"]
+            [place for place, a in enumerate(atom.arguments) if not (a in unseen or a.is_constant)]
             for atom, _ in self.atoms
         ]
 
@@ -109,12 +109,12 @@ class _Plan:
         for literal in self.body:
             quota = Quota.of(literal, rule, known, view_of)
             if quota and quota.whole:
-                self.sums.append(
-                    (quota, sorted(known.intersection(VARIABLE.findall(literal.text))))
-                )
+                self.sums.append((quota, sorted(known.intersection(literal.variables))))
                 continue
             self.bounds += [quota] if quota else []
-            exact += literal.terms
+            if literal.aggregate:
+                exact += literal.outer_terms
+                exact += (term for terms in literal.aggregate.tuples for term in terms)
             for scope in ((literal,), *literal.elements):
                 binders = {
                     view_of[id(x)]: x.atom for x in (*self.body, *scope) if x.binds and x.atom
@@ -122,7 +122,7 @@ class _Plan:
                 for left, relation, right in (c for x in scope for c in _by_parts(x.compared)):
                     own, other = (left, right) if left in known else (right, left)
                     comparison = _Comparison(own, relation not in ("=", "!="), other)
-                    if own in known and (other in known or other[0] == "$"):
+                    if own in known and (other in known or other.is_constant):
                         self.comparisons.append(comparison)
                     elif own in known and (column := _column_of(other, binders)):
                         self.comparisons.append(
@@ -130,10 +130,10 @@ class _Plan:
                         )
                     else:
                         exact += left, right
-        self.exact = sorted(known.intersection(VARIABLE.findall(",".join(exact))))
+        self.exact = sorted(known.intersection(variables_of(exact)))
 
         body = "".join(f"; {literal.text}" for literal in self.body)
-        self.needed = sorted(known.intersection(VARIABLE.findall(",".join([body, *self.computed]))))
+        self.needed = sorted(known.intersection(variables_of([*self.body, *self.computed])))
         head, case = (",".join(["__N", *terms]) for terms in (self.computed, self.needed))
         self.text = rule.fill(f"__out({head}) :- __case({case}){body}.\n")
 
@@ -201,7 +201,7 @@ class _Plan:
         for comparison in self.comparisons:
             own, other = cases.values[comparison.own], comparison.other
             if comparison.view is None:
-                against = cases.values[other] if other[0] != "$" else code(self.rule.fill(other))
+                against = code(self.rule.fill(other)) if other.is_constant else cases.values[other]
                 outcome = _relation(own, against, comparison.ordered)
             else:
                 outcome = _rank(own, views[comparison.view], comparison.place)
@@ -211,19 +211,18 @@ class _Plan:
         return fingerprints(parts or [np.zeros(cases.count, np.int64)]), tuple(way)
 
 
-def _by_parts(comparisons: Iterable[tuple[str, str, str]]) -> Iterator[tuple[str, str, str]]:
+def _by_parts(comparisons: Iterable[tuple[Term, str, Term]]) -> Iterator[tuple[Term, str, Term]]:
     """How two tuples compare follows from how their parts do."""
     for left, relation, right in comparisons:
-        ones, others = (split(t[1:-1], ",") if t[0] == "(" else () for t in (left, right))
-        if len(ones) == len(others) > 1 and all((*ones, *others)):
-            yield from ((one, relation, other) for one, other in zip(ones, others, strict=True))
+        if left.is_tuple and right.is_tuple and len(left.parts) == len(right.parts):
+            yield from ((a, relation, b) for a, b in zip(left.parts, right.parts, strict=True))
         else:
             yield left, relation, right
 
 
-def _column_of(name: str, atoms: Mapping[int, Atom]) -> tuple[int, int] | None:
+def _column_of(name: Term, atoms: Mapping[int, Atom]) -> tuple[int, int] | None:
     found = ((view, a.arguments.index(name)) for view, a in atoms.items() if name in a.arguments)
-    return next(found, None) if VARIABLE.fullmatch(name) else None
+    return next(found, None) if name.is_variable else None
 
 
 def _relation(own: Array, other: Array | int, ordered: bool) -> Array | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence, Set
 
 import numpy as np
 
-from abduce.program.language.syntax import VARIABLE, Atom, Statement
+from abduce.program.language.syntax import Atom, Statement, variables_of
 from abduce.program.relations import Table, match
 from abduce.scene.data import Array
 
@@ -31,15 +31,13 @@ def _join_size(atoms: Sequence[Atom], facts: Mapping[str, Table]) -> float:
         waiting.remove(atom := max(waiting, key=lambda a: len(bound.intersection(a.arguments))))
         groups = group_sizes(atom, facts[atom.predicate], bound).astype(float)
         size *= groups @ groups / groups.sum()  # The size of a typical fact's group.
-        bound.update(VARIABLE.findall(",".join(atom.arguments)))
+        bound.update(variables_of(atom.arguments))
     return size
 
 
 def group_sizes(atom: Atom, table: Table, bound: Set[str]) -> Array:
     """How many facts there are for each value of the atom's bound variables."""
-    shared = [
-        place for place, name in enumerate(atom.arguments) if name in bound and name[0] != "$"
-    ]
+    shared = [place for place, name in atom.variables if name in bound]
     if not shared:
         return np.array([table.shape[1]])
     return np.bincount(match(table[shared, :0], table[shared])[1])

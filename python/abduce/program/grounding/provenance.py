@@ -8,18 +8,10 @@ import numpy as np
 
 from abduce.program import relations
 from abduce.program.grounding.database import Database
+from abduce.program.language.parsing import parse, statement_of
 from abduce.program.language.source import STRING, Source, screen
 from abduce.program.language.stages import Stage
-from abduce.program.language.syntax import (
-    CONSTANT,
-    VARIABLE,
-    Atom,
-    Literal,
-    Statement,
-    literal_of,
-    parse,
-    statement_of,
-)
+from abduce.program.language.syntax import Atom, Literal, Statement, Term, variables_of
 from abduce.program.relations import Table
 from abduce.support.errors import InputError
 
@@ -35,8 +27,7 @@ class Instance:
 
     def show(self, part: str) -> str:
         """A part of the rule's shape, with its constants and these values."""
-        known = rf"{CONSTANT.pattern}|{VARIABLE.pattern}"
-        return re.sub(known, lambda m: self.values.get(m[0]) or self.rule.fill(m[0]), part)
+        return self.rule.fill(part, self.values)
 
     @property
     def body(self) -> list[Literal]:
@@ -47,8 +38,7 @@ class Instance:
 
 
 def global_variables(literals: Sequence[Literal]) -> list[str]:
-    outside = (",".join(x.terms[:2]) if x.elements or x.terms else x.text for x in literals)
-    return list(dict.fromkeys(VARIABLE.findall(",".join(outside))))
+    return list(variables_of(term for literal in literals for term in literal.outer_terms))
 
 
 def instances(
@@ -57,7 +47,13 @@ def instances(
     """The first ways to make the literals (by default the whole body) true, and their number."""
     literals = start.body if literals is None else literals
     names = [name for name in global_variables(literals) if name not in start.values]
-    body = "; ".join(start.show(literal.text) for literal in literals) or "#true"
+    return _solutions(atoms, start, "; ".join(literal.text for literal in literals), names, limit)
+
+
+def _solutions(
+    atoms: Database, start: Instance, body: str, names: Sequence[str], limit: int
+) -> tuple[list[Instance], int]:
+    body = start.show(body) or "#true"
     probe = statement_of(f"__holds({','.join(['0', *names])}) :- {body}.", start.rule)
     found = relations.union([atoms.fire(Stage(probe, None, [start.rule]))[0]])
     first = found[1:, np.lexsort(found[::-1])[:limit]].T.tolist()
@@ -67,12 +63,12 @@ def instances(
 
 def value(atoms: Database, instance: Instance, part: str) -> str | None:
     """What a term or an aggregate comes to, or None while some variable in it has no value."""
-    if part == "_" or VARIABLE.fullmatch(part):
+    if isinstance(part, Term) and part.kind in ("variable", "anonymous"):
         return instance.values.get(part)
-    if CONSTANT.fullmatch(part):
+    if isinstance(part, Term) and part.is_constant:
         return instance.rule.fill(part)
     try:
-        found, count = instances(atoms, instance, [literal_of(f"__V = {part}")])
+        found, count = _solutions(atoms, instance, f"__V = {part}", ["__V"], 1)
     except InputError:
         return None
     return found[0].values["__V"] if count == 1 else None
@@ -137,14 +133,14 @@ def _unified(rule: Statement, head: Atom, goal: Goal) -> Instance | None:
     for argument, term in zip(head.arguments, goal.terms, strict=True):
         if term is None:
             continue
-        if VARIABLE.fullmatch(argument):
+        if argument.is_variable:
             if values.setdefault(argument, term) != term:
                 return None
-        elif CONSTANT.fullmatch(argument):
+        elif argument.is_constant:
             if rule.fill(argument) != term:
                 return None
         else:  # A computed argument becomes a last condition of the body.
-            equation = literal_of(f"{argument} = ${len(rule.constants)}")
+            equation = Literal.comparison(argument, "=", Term.constant(len(rule.constants)))
             shape = replace(rule.shape, body=(*rule.shape.body, equation))
             rule = replace(rule, shape=shape, constants=(*rule.constants, term))
     return Instance(rule, values)

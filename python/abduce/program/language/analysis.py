@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from abduce.program import driver, relations
-from abduce.program.language.source import Source, screen
+from abduce.program.language.parsing import parse, statement_of
+from abduce.program.language.source import Source, code_of, screen
 from abduce.program.language.stages import Stage, stages_of
-from abduce.program.language.syntax import VARIABLE, Statement, parse
+from abduce.program.language.syntax import Shape, Statement, Term, variables_of
 from abduce.program.relations import Table
 
-_NOT_RULES = ("#show", "#const", "#defined", "#project")
-_FLAT = re.compile(r"\$\d+|[a-z][\w']*")
+_NOT_RULES = ("const", "defined", "display")
 _CONST = re.compile(r"#const\s+([\w']+)")
-_SHORT_RANGE = re.compile(r"\(-?\d{1,3}\.\.\d{1,3}\)")
+_SHORT_RANGE = 1000
 
 
 class Program:
@@ -25,7 +25,8 @@ class Program:
         self.statements: list[Statement] = []
         stated: defaultdict[str, list[Table]] = defaultdict(list)
         # A name that #const defines would look like a plain term in a fact.
-        names = [name for source in self.sources for name in _CONST.findall(source.text)]
+        texts = (code_of(source.text) for source in self.sources if "#const" in source.text)
+        names = {name for text in texts for name in _CONST.findall(text)}
         for source in self.sources:
             statements, runs = parse(source, names)
             self.statements += statements
@@ -33,17 +34,23 @@ class Program:
                 for predicate, table in run.items():
                     stated[predicate].append(table)
 
-        self.constants = "".join(s.text for s in self.statements if s.shape.text[:6] == "#const")
+        definitions = [s for s in self.statements if s.shape.kind == "const"]
+        self.constants = "".join(s.text for s in definitions)
+        """The #const statements, to go with any rule that clingo is given."""
+        definitions.sort(key=lambda statement: statement.shape.overrides)
+        self.definitions = {statement.shape.name: statement for statement in definitions}
+        """The #const statement that is in force for each word."""
         self.rules: list[Statement] = []
         """Every statement that takes part in solving, other than plain facts."""
         facts = []
         for statement in self.statements:
             shape = statement.shape
-            terms = shape.head.arguments if shape.head and not shape.body else ("_",)
-            if all(_FLAT.fullmatch(term) and term not in names for term in terms):
+            if shape.head and not shape.body and all(map(self._is_flat, shape.head.arguments)):
                 facts.append(statement.text)
-            elif not shape.text.startswith(_NOT_RULES):
+            elif shape.kind not in _NOT_RULES:
                 self.rules.append(statement)
+        self._consistency = _consistency(self.statements)
+        self.rules += self._consistency
         for predicate, table in relations.read(" ".join(facts)).items():
             stated[predicate].append(table)
         self.facts = {predicate: relations.union(parts) for predicate, parts in stated.items()}
@@ -61,13 +68,20 @@ class Program:
     def __reduce__(self) -> tuple[type, tuple[list[Source]]]:
         return type(self), (self.sources,)  # The codes of terms hold for one process only.
 
+    def _is_flat(self, term: Term) -> bool:
+        if term.kind == "word":
+            return term[0].islower() and term not in self.definitions
+        return term.is_constant
+
     def _check(self) -> None:
         """Have clingo check one rule of each shape, at its own line."""
         lines: dict[str, defaultdict[int, str]] = {}
         seen = set()
         for statement in self.statements:
             shape = statement.shape
-            if shape not in seen or shape.text.startswith("#const") or "*" in shape.text:
+            # Whether p(X*K) gives X a value depends on K.
+            scales = any(term.operator == "*" for term in shape.operations)
+            if shape not in seen or shape.kind == "const" or scales:
                 seen.add(shape)
                 lines.setdefault(statement.source, defaultdict(str))[statement.line] += (
                     statement.text
@@ -89,9 +103,9 @@ class Program:
 
     @cached_property
     def declared(self) -> frozenset[str]:
-        """The predicates that #defined marks as optional."""
-        texts = (s.text for s in self.statements if s.shape.text.startswith("#defined"))
-        return frozenset(text.removeprefix("#defined ").rstrip(".") for text in texts)
+        """The predicates that may be absent: #defined marks them, or only `-p` brings them in."""
+        marked = frozenset(s.shape.name for s in self.statements if s.shape.kind == "defined")
+        return marked.union(*(rule.shape.reads for rule in self._consistency))
 
     def needs(self, predicate: str) -> frozenset[str]:
         """The predicates that this one depends on; itself too only if it is recursive."""
@@ -144,18 +158,34 @@ class Program:
     @cached_property
     def endless(self) -> frozenset[Statement]:
         """The rules that make up terms from a wide range, or from what they derived themselves."""
-        suspect = {r.shape: r for r in self.rules}
-        shapes = {s for s, rule in suspect.items() if ".." in s.text or self._may_not_end(rule)}
-        return frozenset(r for r in self.rules if r.shape in shapes and self._may_not_end(r))
+        shapes = {s for s in {rule.shape for rule in self.rules} if self._makes_up_terms(s)}
+        return frozenset(r for r in self.rules if r.shape in shapes or _has_wide_range(r))
 
-    def _may_not_end(self, rule: Statement) -> bool:
-        shape = rule.shape
-        if ".." in shape.text and ".." in _SHORT_RANGE.sub("", rule.text, count=2):
-            return True
-        made_up = {v for a in shape.heads for v in VARIABLE.findall(",".join(a.arguments))}
-        made_up -= {v for a in shape.atoms for v in VARIABLE.findall(",".join(a.arguments))}
+    def _makes_up_terms(self, shape: Shape) -> bool:
+        heads, read = (
+            [term for atom in atoms for term in atom.arguments]
+            for atoms in (shape.heads, shape.atoms)
+        )
+        made_up = set(variables_of(heads)).difference(variables_of(read))
         if any(shape.reads & self.cycle(predicate) for predicate in shape.derives):
-            terms = [a for atom in (*shape.heads, *shape.atoms) for a in atom.arguments]
-            return bool(made_up) or any("(" in a and VARIABLE.search(a) for a in terms)
+            return bool(made_up) or any(term.parts and term.variables for term in heads + read)
         # `0 < X < 1000000000` is a range too.
-        return any(not re.search(rf"\b{name} = | = {name}\b", shape.text) for name in made_up)
+        return bool(made_up.difference(*(literal.equated for literal in shape.literals)))
+
+
+def _has_wide_range(rule: Statement) -> bool:
+    ranges = [term for term in rule.shape.operations if term.operator == ".."]
+    ends = (rule.fill(end).removeprefix("-") for term in ranges for end in term.parts)
+    return len(ranges) > 2 or not all(end.isdigit() and int(end) < _SHORT_RANGE for end in ends)
+
+
+def _consistency(statements: Iterable[Statement]) -> list[Statement]:
+    """The constraints that clingo adds by itself: no atom holds along with its `-` form."""
+    found: dict[str, Statement] = {}
+    for statement in statements:
+        for atom in statement.shape.heads:
+            if atom.name[0] == "-" and atom.predicate not in found:
+                names = [Term.variable(f"X{n + 1}") for n in range(len(atom.arguments))]
+                positive = Term.function(atom.name[1:], names)
+                found[atom.predicate] = statement_of(f":- {positive}, -{positive}.", statement)
+    return list(found.values())

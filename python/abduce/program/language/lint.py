@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from abduce.program.language.analysis import Program
 from abduce.program.language.source import code_of, integer_advice
-from abduce.program.language.syntax import VARIABLE, Shape, Statement
+from abduce.program.language.syntax import Shape, Statement, Term
 from abduce.program.relations import TERMS, text_of
 from abduce.support.errors import InputError
 
@@ -24,13 +24,15 @@ def refuse_quoted_numbers(program: Program) -> None:
             texts = map(text_of, sorted(set(column[column >= TERMS].tolist())))
             if text := next(filter(_QUOTED_NUMBER.fullmatch, texts), None):
                 quoted[predicate, place] = text
-    defined = dict(re.findall(r'#const ([\w\']+) = ("[^"]*")', program.constants))
+    defined = {word: s.fill(s.shape.terms[0]) for word, s in program.definitions.items()}
+    defined = {word: text for word, text in defined.items() if _QUOTED_NUMBER.fullmatch(text)}
     for rule in program.rules:
         if not (quoted or defined or any(map(_QUOTED_NUMBER.fullmatch, rule.constants))):
             continue
         slots = _slots(rule.shape)
-        literals = (inner for literal in rule.shape.body for inner in literal.walk())
-        for left, relation, right in (c for literal in literals for c in literal.compared):
+        for left, relation, right in (
+            c for literal in rule.shape.literals for c in literal.compared
+        ):
             if relation in ("=", "!=") or slots[left] & slots[right]:
                 continue  # Names that look like numbers may be matched, or put in order.
             for side in (left, right):
@@ -57,7 +59,7 @@ def _first_mention(program: Program, text: str) -> str:
     return program.sources[0].name
 
 
-def _slots(shape: Shape) -> defaultdict[str, set[Slot]]:
+def _slots(shape: Shape) -> defaultdict[Term, set[Slot]]:
     """Where each term stands in the statement's atoms."""
     slots = defaultdict(set)
     for atom in (*shape.heads, *shape.atoms):
@@ -105,12 +107,12 @@ def unknown_names(
     }
     for rule in reversed(program.rules):
         for argument, makes in places[rule.shape]:
-            text = rule.constants[int(argument[1:])] if argument[0] == "$" else argument
+            text = rule.fill(argument)
             mentions[text] = rule
             if makes and f'"{text}"' not in known:
                 known.add(text)
     for text in sorted(mentions.keys() - known):
-        if f"#const {text} " not in program.constants:
+        if text not in program.definitions:
             where = first.place if (first := mentions[text]) else _first_mention(program, text)
             yield f"{where}: there is no {kind} {text}{_hint(text, known)}"
 
@@ -122,7 +124,9 @@ def _constants_at(
         (argument, atom in shape.heads and (atom.predicate, place) in makers)
         for atom in (*shape.heads, *shape.atoms)
         for place, argument in enumerate(atom.arguments)
-        if (atom.predicate, place) in slots and re.fullmatch(r"\$\d+|[a-z]\w*", argument)
+        if (atom.predicate, place) in slots
+        and argument.kind in ("constant", "word")
+        and argument[0] != "#"
     ]
 
 
@@ -132,7 +136,7 @@ def _alike(program: Program, slot: Slot) -> set[Slot]:
         places
         for shape in {rule.shape for rule in program.rules}
         for name, places in _slots(shape).items()
-        if VARIABLE.fullmatch(name)
+        if name.is_variable
     ]
     found = {slot}
     while fresh := set().union(*(places for places in ties if places & found)) - found:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from abduce.program import driver
+from abduce.program.language.parsing import statement_of
 from abduce.program.language.source import Source
-from abduce.program.language.syntax import CONSTANT, Shape, Statement, shape_of
+from abduce.program.language.syntax import Shape, Statement, Term
 from abduce.program.relations import Table, code, union
 from abduce.support.errors import InputError
 
@@ -43,10 +44,9 @@ def _joined(rules: list[Statement], constants: str) -> list[Stage]:
     varying = [place for place, column in enumerate(values) if len(set(column)) > 1]
     if not varying:
         return [Stage(first, None, rules)]
-    text = CONSTANT.sub(lambda m: f"__K{m[1]}" if int(m[1]) in varying else m[0], first.shape.text)
-    table = f"{PARAMETERS}({','.join(f'__K{place}' for place in varying)})"
-    text = f"{text[:-1]}{'; ' if first.shape.body else ' :- '}{table}."
-    joined = Statement(first.source, first.line, shape_of(text), first.constants)
+    names: dict[str, str] = {Term.constant(place): f"__K{place}" for place in varying}
+    body = [*(literal.text for literal in first.shape.body), f"{PARAMETERS}({','.join(names)})"]
+    joined = statement_of(first.fill(f"{first.shape.head} :- {'; '.join(body)}.", names), first)
     try:
         driver.check([Source(first.source, constants + joined.text)])
     except InputError:  # clingo solves p(X+1) for X, but not p(X+K).

@@ -1,31 +1,101 @@
-"""Statements, and what each reads and derives.
+"""Statements and their parts, and what each reads and derives.
 
-clingo parses the files and prints each statement in one canonical layout, which is taken apart
-here: walking its syntax trees from Python is some fifty times slower. Learned rules differ mostly
-in their constants, so those are set aside as `$0`, `$1`, ... and each `Shape` is analysed once.
+Learned rules and facts differ mostly in their strings and numbers. So those are set aside as `$0`,
+`$1`, ... and statements that are otherwise equal share one `Shape`. Each part also has its text,
+which is for writing new rules and messages: `Statement.fill` puts the constants back.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+import typing
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
-from clingo import ast
+TermKind = typing.Literal["variable", "anonymous", "constant", "word", "function", "operation"]
+"""`X`, `_`, a string or number, `car` or `#inf`, `f(X)` or a tuple, and arithmetic or a range."""
 
-from abduce.program.driver import placed
-from abduce.program.language.source import STRING, Source
-from abduce.program.relations import FLAT_TERM, Table, read
-from abduce.support.errors import InputError
+StatementKind = typing.Literal[
+    "rule", "constraint", "choice", "objective", "directive", "const", "defined", "display"
+]
+"""A choice is any other head than one atom. A directive is #external, #heuristic or #edge."""
 
-VARIABLE = re.compile(r"(?<![\w'#])_*[A-Z][\w']*")
-CONSTANT = re.compile(r"\$(\d+)")
-MAX_NESTING = 100
+
+class Term(str):
+    """A term's text, which also knows its structure."""
+
+    kind: TermKind
+    operator: str
+    """A function's name, which is empty for a tuple, or a sign such as `+`, `..` or `|`."""
+    parts: tuple["Term", ...]
+    variables: tuple[str, ...]
+
+    @classmethod
+    def _of(cls, text: str, kind: TermKind, operator: str, parts: Sequence["Term"]) -> "Term":
+        term = cls(text)
+        term.kind, term.operator, term.parts = kind, operator, tuple(parts)
+        term.variables = (text,) if kind == "variable" else variables_of(parts)
+        return term
+
+    @classmethod
+    def variable(cls, name: str) -> "Term":
+        return cls._of(name, "anonymous" if name == "_" else "variable", "", ())
+
+    @classmethod
+    def constant(cls, number: int) -> "Term":
+        """What stands for the statement's constant with this number."""
+        return cls._of(f"${number}", "constant", "", ())
+
+    @classmethod
+    def function(cls, name: str, parts: Sequence["Term"] = ()) -> "Term":
+        if name and not parts:
+            return cls._of(name, "word", "", ())
+        comma = "," * (not name and len(parts) == 1)
+        return cls._of(f"{name}({','.join(parts)}{comma})", "function", name, parts)
+
+    @classmethod
+    def operation(cls, sign: str, parts: Sequence["Term"]) -> "Term":
+        if len(parts) == 2:
+            return cls._of(f"({sign.join(parts)})", "operation", sign, parts)
+        return cls._of(f"{sign}{parts[0]}{sign * (sign == '|')}", "operation", sign, parts)
+
+    @property
+    def is_variable(self) -> bool:
+        return self.kind == "variable"
+
+    @property
+    def is_constant(self) -> bool:
+        return self.kind == "constant"
+
+    @property
+    def is_tuple(self) -> bool:
+        return self.kind == "function" and not self.operator
+
+    def walk(self) -> Iterator["Term"]:
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
+    def changed(self, change: Callable[["Term"], "Term"]) -> "Term":
+        """With each term in it that has no parts put through the function."""
+        if not self.parts:
+            return change(self)
+        make = self.function if self.kind == "function" else self.operation
+        return make(self.operator, [part.changed(change) for part in self.parts])
+
+
+def variables_of(parts: Iterable["Term | Literal"]) -> tuple[str, ...]:
+    """Each once, in the order in which they are written, and without `_`."""
+    return tuple({name: None for part in parts for name in part.variables})
 
 
 @dataclass(frozen=True)
 class Atom:
     name: str
-    arguments: tuple[str, ...]
+    """With a minus in front if it is classically negated: that is a predicate of its own."""
+    arguments: tuple[Term, ...]
+
+    def __str__(self) -> str:
+        return f"{self.name}({','.join(self.arguments)})" if self.arguments else self.name
 
     @cached_property
     def predicate(self) -> str:
@@ -34,22 +104,62 @@ class Atom:
     @cached_property
     def variables(self) -> tuple[tuple[int, str], ...]:
         """By place, the arguments other than constants and `_`."""
-        return tuple((n, a) for n, a in enumerate(self.arguments) if a != "_" and a[0] != "$")
+        places = enumerate(self.arguments)
+        return tuple((n, str(a)) for n, a in places if a.kind not in ("constant", "anonymous"))
 
     @cached_property
     def constants(self) -> tuple[tuple[int, int], ...]:
         """The place of each argument that is a constant, and that constant's number."""
-        return tuple((n, int(a[1:])) for n, a in enumerate(self.arguments) if a[0] == "$")
+        return tuple((n, int(a[1:])) for n, a in enumerate(self.arguments) if a.is_constant)
 
     @cached_property
     def key(self) -> frozenset[str]:
         """The arguments that tell its facts apart."""
-        return frozenset(a for a in self.arguments if a[0] != "$")
+        return frozenset(a for a in self.arguments if not a.is_constant)
 
     @property
     def is_plain(self) -> bool:
-        names = [a for a in self.arguments if a != "_" and not CONSTANT.fullmatch(a)]
-        return len(set(names)) == len(names) and all(map(VARIABLE.fullmatch, names))
+        names = [a for a in self.arguments if a.kind not in ("constant", "anonymous")]
+        return len(set(names)) == len(names) and all(name.is_variable for name in names)
+
+
+class Guard(typing.NamedTuple):
+    """`term relation` before an aggregate, or `relation term` after it."""
+
+    term: Term
+    relation: str
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    function: str
+    """Such as `#sum`. It is empty for bare braces, which count atoms."""
+    left: Guard | None
+    """clingo moves a lone guard to this side."""
+    right: Guard | None
+    tuples: tuple[tuple[Term, ...], ...]
+    """What each element counts. In bare braces, these are the terms of its literal."""
+    inside: str
+    """The text of its elements."""
+
+    @property
+    def guards(self) -> tuple[Guard, ...]:
+        return tuple(guard for guard in (self.left, self.right) if guard)
+
+    @property
+    def bare(self) -> str:
+        """Its text without the guards."""
+        return f"{self.function} {_braced(self.inside)}".lstrip()
+
+    def around(self, inside: str) -> str:
+        """Its text, with this in place of the elements."""
+        before = f"{self.left.term} {self.left.relation} " if self.left else ""
+        after = f" {self.right.relation} {self.right.term}" if self.right else ""
+        return before + f"{self.function} {_braced(inside)}".lstrip() + after
+
+
+def _braced(inside: str) -> str:
+    return f"{{ {inside} }}" if inside else "{ }"
 
 
 @dataclass(frozen=True)
@@ -60,17 +170,49 @@ class Literal:
     atom: Atom | None = None
     binds: bool = False
     """Whether the atom must be true, and so gives its variables their values."""
-    compared: tuple[tuple[str, str, str], ...] = ()
+    compared: tuple[tuple[Term, str, Term], ...] = ()
     """(term, relation, term)"""
     elements: tuple[tuple["Literal", ...], ...] = ()
     """The conditions inside, each a scope for local variables."""
-    terms: tuple[str, ...] = ()
-    """An aggregate's guards and tuples."""
+    aggregate: Aggregate | None = None
+    negations: int = 0
+    """How often `not` stands before it."""
+
+    @classmethod
+    def comparison(cls, left: Term, relation: str, right: Term) -> "Literal":
+        return cls(f"{left} {relation} {right}", compared=((left, relation, right),))
 
     def walk(self) -> Iterator["Literal"]:
         yield self
         for element in self.elements:
             yield from element
+
+    @property
+    def outer_terms(self) -> tuple[Term, ...]:
+        """Its terms outside the elements. Their variables are those of the scope around it."""
+        if self.aggregate:
+            return tuple(guard.term for guard in self.aggregate.guards)
+        if self.atom:
+            return self.atom.arguments
+        return tuple(term for left, _, right in self.compared for term in (left, right))
+
+    @property
+    def all_terms(self) -> tuple[Term, ...]:
+        tuples = self.aggregate.tuples if self.aggregate else ()
+        return tuple(t for terms in (*(x.outer_terms for x in self.walk()), *tuples) for t in terms)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return variables_of(self.all_terms)
+
+    @property
+    def equated(self) -> tuple[Term, ...]:
+        """The terms that it sets equal to another, or to its aggregate's value."""
+        if self.negations:
+            return ()
+        if self.aggregate:
+            return tuple(term for term, relation in self.aggregate.guards if relation == "=")
+        return tuple(t for a, relation, b in self.compared if relation == "=" for t in (a, b))
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,24 +220,51 @@ class Shape:
     """A statement without its strings and numbers."""
 
     text: str
-    head: Atom | None
+    kind: StatementKind
+    head: Atom | None = None
     """The head of a plain rule or fact."""
-    body: tuple[Literal, ...]
+    body: tuple[Literal, ...] = ()
+    """The conditions in a choice's head come last, as the elements of a literal with no text."""
     chosen: tuple[Atom, ...] = ()
     """The atoms that a choice or disjunction may make true."""
+    terms: tuple[Term, ...] = ()
+    """Any others: an objective's weight, priority and tuple, a choice's bounds, a #const's value"""
+    name: str = ""
+    """The word that #const defines, or the predicate that #defined declares."""
+    overrides: bool = False
+    """Whether a #const takes the place of another for the same word."""
 
     @property
     def is_constraint(self) -> bool:
-        return self.text.startswith("#false")
+        return self.kind == "constraint"
+
+    @cached_property
+    def literals(self) -> tuple[Literal, ...]:
+        """Those of the body, and those inside them."""
+        return tuple(inner for literal in self.body for inner in literal.walk())
 
     @cached_property
     def atoms(self) -> tuple[Atom, ...]:
         """Every atom that it reads."""
-        return tuple(inner.atom for literal in self.body for inner in literal.walk() if inner.atom)
+        return tuple(literal.atom for literal in self.literals if literal.atom)
+
+    def terms_without(self, left_out: Literal | None = None) -> list[Term]:
+        """Every term that is not part of another, or of this literal of the body."""
+        body = (term for x in self.body if x is not left_out for term in x.all_terms)
+        return [*(term for atom in self.heads for term in atom.arguments), *body, *self.terms]
+
+    @cached_property
+    def operations(self) -> tuple[Term, ...]:
+        """Its arithmetic and its ranges, at any depth."""
+        compound = (term for term in self.terms_without() if term.parts)
+        return tuple(x for term in compound for x in term.walk() if x.kind == "operation")
 
     @cached_property
     def computes(self) -> bool:
-        return bool(re.search(r"#sum|[\w)|][-+*]", self.text))
+        """Whether it can make a larger number than any that it reads."""
+        sums = (x.aggregate.function.startswith("#sum") for x in self.body if x.aggregate)
+        signs = (term.operator for term in self.operations if len(term.parts) == 2)
+        return any(sums) or not {"+", "-", "*", "**"}.isdisjoint(signs)
 
     @cached_property
     def required(self) -> tuple[Atom, ...]:
@@ -132,6 +301,10 @@ class Shape:
         )
 
 
+_SLOT = re.compile(r"\$(\d+)")
+_SLOT_OR_WORD = re.compile(r"\$(\d+)|[\w']+")
+
+
 @dataclass(frozen=True, eq=False)
 class Statement:
     source: str
@@ -147,170 +320,22 @@ class Statement:
     def text(self) -> str:
         return self.fill(self.shape.text)
 
-    def fill(self, part: str) -> str:
-        """A part of the shape, with this statement's constants."""
-        return CONSTANT.sub(lambda match: self.constants[int(match[1])], part)
+    def fill(self, part: str, values: Mapping[str, str] | None = None) -> str:
+        """A part of the shape, with this statement's constants.
+
+        `values` gives other text for some of its variables or constants.
+        """
+        if not values:
+            return _SLOT.sub(lambda slot: self.constants[int(slot[1])], part)
+        return _SLOT_OR_WORD.sub(
+            lambda m: values.get(m[0]) or (self.constants[int(m[1])] if m[1] else m[0]), part
+        )
 
     def __str__(self) -> str:
         return f"{self.place}: {self.text.removeprefix('#false ')}"
 
     @cached_property
-    def meaning(self) -> tuple[str, tuple[str, ...]]:
+    def meaning(self) -> str:
         """Equal for two statements that differ only in layout and the names of variables."""
-        names: dict[str, str] = {}
-        text = VARIABLE.sub(lambda m: names.setdefault(m[0], f"V{len(names)}"), self.shape.text)
-        return text, self.constants
-
-
-_FLAT_FACT = rf"(?!not\b)[a-z][\w']*\((?:{FLAT_TERM})(?:, ?(?:{FLAT_TERM}))*+\)\.(?!\.)"
-# The first of a run may be the end of a longer statement; those after it cannot.
-_RUN_OF_FACTS = re.compile(rf"^({_FLAT_FACT})((?:{_FLAT_FACT}|%.*|[ \n]++){{16,}}+)", re.MULTILINE)
-_VALUE = re.compile(rf"{STRING}|(?:(?<=[(,])-|(?<=[<>=] )-)?(?<![\w'])\d+")
-
-
-def parse(
-    source: Source, defined: Sequence[str] = ()
-) -> tuple[list[Statement], list[dict[str, Table]]]:
-    """A screened source's statements. Long runs of plain facts come back as tables instead.
-
-    `defined` lists the names that #const gives a value.
-    """
-    tables = []
-
-    def lift(run: re.Match[str]) -> str:
-        if any(name in run[2] for name in defined):
-            return run[0]
-        tables.append(read(run[2]))
-        return run[1] + "\n" * run[2].count("\n")
-
-    text = source.text
-    if "%*" not in text:
-        text = _RUN_OF_FACTS.sub(lift, text)
-    nodes: list[ast.AST] = []
-    messages: list[str] = []
-    try:
-        ast.parse_string(text, nodes.append, logger=lambda _code, note: messages.append(note))
-    except RuntimeError as error:
-        raise InputError(placed("".join(messages) or str(error), [source])) from None
-    statements = []
-    for node in nodes:
-        if (printed := str(node)).startswith("%") or printed == "#program base.":
-            continue
-        line = node.location.begin.line
-        for plain in map(str, node.unpool()) if re.search(r";\S", printed) else [printed]:
-            try:
-                statements.append(Statement(source.name, line, *_set_constants_aside(plain)))
-            except InputError as error:
-                raise InputError(f"{source.name}:{line}: {error}") from None
-    return statements, tables
-
-
-def statement_of(text: str, place: Statement) -> Statement:
-    """A statement that is already in the canonical layout, at another one's place."""
-    return Statement(place.source, place.line, *_set_constants_aside(text))
-
-
-def _set_constants_aside(text: str) -> tuple[Shape, tuple[str, ...]]:
-    constants: list[str] = []
-
-    def hold(match: re.Match[str]) -> str:
-        if match[0][0] == '"' and match[0] in constants:
-            return f"${constants.index(match[0])}"
-        constants.append("0" if match[0] == "-0" else match[0])
-        return f"${len(constants) - 1}"
-
-    return shape_of(_VALUE.sub(hold, text)), tuple(constants)
-
-
-@lru_cache(maxsize=4096)
-def shape_of(text: str) -> Shape:
-    if text.startswith(("#program", "#theory")) or re.search(r"(^|[ ;])&[a-z_]", text):
-        raise InputError("only clingo's base program is supported, without theory atoms")
-    if re.search(r"(?<![\d)\w])@[a-z_]", text):
-        raise InputError("@ calls a function from a script, and a rule file must not run code")
-    if text.startswith(("#show", "#const", "#defined", "#project")):
-        return Shape(text, None, ())
-    bare = re.sub(r"\.( \[.*\])?$", "", text)
-    if text.startswith(":~"):
-        return Shape(text, None, _body(bare[3:]))
-    if text.startswith(("#external", "#heuristic", "#edge")):
-        subject, _, condition = bare.partition(" ")[2].partition(" : ")
-        atom = _atom(subject) if text.startswith("#external") else None
-        return Shape(text, None, _body(condition), (atom,) if atom else ())
-    head, _, rest = bare.partition(" :- ")
-    body = _body(rest)
-    if (atom := _atom(head)) and not head.startswith("-"):
-        return Shape(text, atom, body)
-    # A choice, a disjunction or a constraint: its conditions are read like a body.
-    chosen, conditions = [], []
-    inside = head[head.index("{") + 1 : head.rindex("}")].strip() if "{" in head else head
-    for element in split(inside, "; "):
-        subject, *rests = element.split(": ")[bool(re.search(r"#\w+\+? \{", head)) :]
-        literal = literal_of(subject)
-        if literal.atom and literal.binds:
-            chosen.append(literal.atom)
-            if subject.startswith("-"):  # clingo forbids -p together with p.
-                conditions.append(literal_of(f"not {subject[1:]}"))
-        else:
-            conditions.append(literal)
-        conditions += map(literal_of, split("".join(rests), ", "))
-    inner = (Literal("", elements=(tuple(conditions),)),)
-    return Shape(text, None, body + inner, tuple(chosen))
-
-
-def _body(text: str) -> tuple[Literal, ...]:
-    return tuple(map(literal_of, split(text, "; ")))
-
-
-_RELATION = re.compile(r" (<=|>=|!=|<|>|=) ")
-
-
-def literal_of(text: str, may_bind: bool = True) -> Literal:
-    if "{" in text:
-        return _aggregate(text)
-    if ": " in text:
-        return Literal(text, elements=(_conditional(text),))
-    bare = text.removeprefix("not ").removeprefix("not ")
-    if len(parts := _RELATION.split(bare)) > 1:
-        chain = tuple(zip(parts[:-1:2], parts[1::2], parts[2::2], strict=True))
-        return Literal(text, compared=chain)
-    atom = _atom(bare)
-    return Literal(text, atom, binds=may_bind and bool(atom) and bare == text)
-
-
-def _conditional(text: str) -> tuple[Literal, ...]:
-    subject, _, condition = text.partition(": ")
-    return literal_of(subject, may_bind=False), *map(literal_of, split(condition, ", "))
-
-
-def _aggregate(text: str) -> Literal:
-    start, end = text.index("{"), text.rindex("}")
-    terms, elements = [text[:start], text[end + 1 :]], []
-    for element in split(text[start + 1 : end].strip(), "; "):
-        counted, _, condition = element.partition(": ")
-        terms.append(counted)
-        if re.search(r"#\w+\+? $", terms[0]):
-            elements.append(tuple(map(literal_of, split(condition, ", "))))
-        else:  # This kind counts the atoms themselves.
-            elements.append(_conditional(element))
-    return Literal(text, elements=tuple(elements), terms=tuple(terms))
-
-
-def _atom(text: str) -> Atom | None:
-    match = re.fullmatch(r"(-?_*[a-z][\w']*)(?:\((\S*)\))?", text)
-    return match and Atom(match[1], tuple(split(match[2] or "", ",")))
-
-
-@lru_cache(maxsize=4096)
-def split(text: str, separator: str) -> Sequence[str]:
-    """Split outside brackets."""
-    parts, depth, start = [], 0, 0
-    for mark in re.finditer(rf"[(){{}}]|{re.escape(separator)}", text):
-        if mark[0] != separator:
-            depth += 1 if mark[0] in "({" else -1
-            if depth > MAX_NESTING:
-                raise InputError(f"terms nest more than {MAX_NESTING} deep")
-        elif not depth:
-            parts.append(text[start : mark.start()])
-            start = mark.end()
-    return (*parts, text[start:]) if text else ()
+        names = variables_of(self.shape.terms_without())
+        return self.fill(self.shape.text, {name: f"V{n}" for n, name in enumerate(names)})
