@@ -96,7 +96,7 @@ def test_a_misspelt_predicate_gets_a_warning(caplog):
 
 
 def test_a_rule_that_grounds_for_ever_is_stopped(monkeypatch):
-    monkeypatch.setattr("abduce.audit.abduction.GROUNDING_LIMIT", 0.5)
+    monkeypatch.setattr("abduce.program.driver.GROUNDING_LIMIT", 0.5)
     with pytest.raises(InputError, match="grounding took over"):
         ruled("n(0). n(X + 1) :- n(X).", edited(AIRLINER))
 

@@ -1,10 +1,9 @@
 """clingo chooses among the candidate explanations, under the user's own rules."""
 
 import logging
-import re
+import math
 from collections.abc import Mapping, Sequence
 
-import clingo
 import numpy as np
 
 from abduce.audit.attributes import Contradiction
@@ -12,14 +11,15 @@ from abduce.audit.axioms import VIOLATED, Floats, Rows
 from abduce.audit.explanations import SuspectSets, prices
 from abduce.audit.grading import Grader
 from abduce.audit.records import REGIME
-from abduce.program.driver import Source, ground, try_grounding
+from abduce.program import driver
+from abduce.program.driver import Source
 from abduce.program.language.terms import SCALE, fact, term
+from abduce.program.solving import Limit, Solution, best_of
 from abduce.support.errors import InputError
 from abduce.support.resources import ENCODINGS
 
 log = logging.getLogger(__name__)
 
-GROUNDING_LIMIT = 20
 OPTIONS = ("--opt-strategy=usc,oll,3",)
 FAR = np.log(50)
 """Explanations this much dearer than the best end the list of suspects."""
@@ -48,6 +48,8 @@ class Abduction:
         self.grader, self.rows, self.degrees, self.rules = grader, rows, degrees, rules
         self._files = ", ".join(rule.name for rule in rules)
         self.altered, self.bits = found.altered, found.bits
+        self._bits_of: dict[str, int] = {}
+        """Each set of fields that clingo was offered, by its term."""
         self.prices = np.round(prices(grader) * SCALE).astype(np.int64)
         price = self.altered @ self.prices
         self.possible = np.isfinite(found.left)
@@ -78,6 +80,7 @@ class Abduction:
         bits = self.bits[places[record], choice].tolist()
         members = {b: [f for f in range(len(names)) if b >> f & 1] for b in sorted(set(bits))}
         sets = {b: f"fields({','.join(map(str, fields))})" for b, fields in members.items()}
+        self._bits_of.update({name: b for b, name in sets.items()})
         lines = [f"record({number})." for number in numbers.tolist()]
         lines += [f"member({sets[b]},{term(names[f])})." for b in members for f in members[b]]
         left = self.left[places[record], choice].tolist()
@@ -157,20 +160,18 @@ class Abduction:
         sources = [Source("records.lp", text), *encoding]
         if self.rules and first and not self.rows[batch[0]]:
             self._vet(sources)
-        control = ground(sources, OPTIONS)
+        control = driver.ground(sources, OPTIONS)
         for atom in control.symbolic_atoms.by_signature("unknown_field", 1):
             raise InputError(
                 f"{self._files}: {atom.symbol.arguments[0]} is not a field; "
                 f"use one of {', '.join(names)}"
             )
-        answers: list[str] = []
-        control.solve(on_last=lambda model: answers.append(str(model)))
-        if answers:
-            for number, name in re.findall(
-                r'(?<!\S)corrected\((\d+),("(?:\\.|[^"])*")\)', answers[-1] if first else ""
-            ):
-                self.corrected.add((int(number) - 1, clingo.parse_term(name).string))
-            return self._choices(answers[-1], batch, offered)
+        solution = best_of(control, Limit(None, math.inf))
+        if solution.status == "optimal":
+            if first:
+                numbers, attributes = solution.table("corrected", int, str)
+                self.corrected.update(zip((numbers - 1).tolist(), attributes, strict=True))
+            return self._choices(solution, batch, offered)
         if len(batch) > 1:
             halves = np.array_split(batch, 2)
             return [pair for half in halves for pair in self._solve(encoding, half, offered, first)]
@@ -187,19 +188,23 @@ class Abduction:
         for warning in lint.unknown_predicates(program, _SUPPLIED, ()):
             log.warning("%s", warning)
         try:
-            try_grounding(
-                "\n".join(s.text for s in (sources[0], *program.sources)), GROUNDING_LIMIT
+            driver.try_grounding(
+                "\n".join(s.text for s in (sources[0], *program.sources)), driver.GROUNDING_LIMIT
             )
         except TimeoutError:
             raise InputError(
-                f"{self._files}: grounding took over {GROUNDING_LIMIT} s; "
+                f"{self._files}: grounding took over {driver.GROUNDING_LIMIT:g} s; "
                 "look for a rule that makes ever new terms"
             ) from None
 
-    def _choices(self, answer: str, batch: Rows, offered: np.ndarray) -> list[tuple[int, int]]:
+    def _choices(
+        self, solution: Solution, batch: Rows, offered: np.ndarray
+    ) -> list[tuple[int, int]]:
         places = dict(zip((self.rows[batch] + 1).tolist(), batch.tolist(), strict=True))
         found = []
-        for number, members in re.findall(r"(?<!\S)chosen\((\d+),fields\(([\d,]+)\)\)", answer):
-            place, bits = places[int(number)], sum(1 << int(f) for f in members.split(","))
+        for number, fields in zip(*solution.table("chosen", int, str), strict=True):
+            if fields not in self._bits_of:  # A set that the user's rules made up.
+                continue
+            place, bits = places[number], self._bits_of[fields]
             found.append((place, int((offered[place] & (self.bits[place] == bits)).argmax())))
         return found

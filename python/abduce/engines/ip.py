@@ -9,7 +9,8 @@ import pulp
 
 from abduce.engines import hs
 from abduce.engines.groups import Groups
-from abduce.engines.search import Best, Limit
+from abduce.engines.search import Best
+from abduce.program.solving import Limit
 from abduce.scene.data import Array
 from abduce.support.errors import InputError
 

@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
+from abduce.program.solving import Status
 from abduce.scene.data import Array
 
 Solver = Literal["asp", "ip", "hs"]
-Status = Literal["optimal", "feasible", "infeasible", "unknown"]
 
 
 @dataclass(frozen=True)

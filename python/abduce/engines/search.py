@@ -1,46 +1,10 @@
-"""What the exact engines share: a limit on their effort, and the state of their search."""
-
-import math
-import time
+"""What the exact engines share: the state of their search."""
 
 import numpy as np
 
 from abduce.engines.groups import Groups
-from abduce.engines.problem import Status
+from abduce.program.solving import Status
 from abduce.scene.data import Array
-
-
-class Limit:
-    """Seconds where the user gave some; otherwise work, which is the same on every machine."""
-
-    def __init__(self, seconds: float | None, work: float) -> None:
-        self._deadline = math.inf if seconds is None else time.monotonic() + seconds
-        self._work = work if seconds is None else math.inf
-        self.spent = 0.0
-
-    @property
-    def work(self) -> float:
-        """The work left."""
-        return self._work - self.spent
-
-    @property
-    def seconds(self) -> float | None:
-        """The time left, if time is limited."""
-        if self._deadline == math.inf:
-            return None
-        return max(self._deadline - time.monotonic(), 0.0)
-
-    @property
-    def reached(self) -> bool:
-        return self.work <= 0 or self.seconds == 0
-
-    def spend(self, work: float) -> None:
-        self.spent += work
-
-    def affords(self, work: float, share: float) -> bool:
-        """Whether a step that cannot be interrupted fits in its share, and in what is left."""
-        seconds = self.seconds
-        return work <= min(share, self.work, math.inf if seconds is None else seconds * 1e6)
 
 
 class Best:

@@ -12,12 +12,20 @@ from abduce.program.language.source import Source, screen
 from abduce.support.errors import InputError
 from abduce.support.files import replacing_folder
 
-__all__ = ["Source", "check", "derive", "export", "ground", "placed", "try_grounding"]
+__all__ = ["Source", "check", "derive", "export", "ground", "ground_own", "placed", "try_grounding"]
+
+GROUNDING_LIMIT = 30.0
+"""Seconds for a rule that may ground for ever, when the user gives no time limit."""
 
 
 def ground(sources: Sequence[Source], options: Sequence[str] = ()) -> clingo.Control:
     """Ground the sources together. A mistake in one raises an InputError at its file and line."""
     return _load(screen(sources), options, [("base", [])])
+
+
+def ground_own(text: str, options: Sequence[str] = ()) -> clingo.Control:
+    """Ground text that needs no screening: our own, or made of rules that were screened."""
+    return _load([Source("rules", text)], options, [("base", [])])
 
 
 def check(sources: Sequence[Source]) -> None:
@@ -68,7 +76,7 @@ def derive(text: str, time_limit: float | None = None) -> str:
         answer = _in_child(text, time_limit, "--verbose=0").split("\n")[0]
         if answer != "UNSATISFIABLE":
             return answer
-    control = _load([Source("rules", text)], (), [("base", [])])
+    control = ground_own(text)
     with control.solve(yield_=True) as models:
         model = models.model()
         atoms = model.symbols(shown=True) if model else [a.symbol for a in control.symbolic_atoms]
@@ -90,6 +98,8 @@ def _in_child(text: str, time_limit: float, option: str, output: int = subproces
         )
     except subprocess.TimeoutExpired:
         raise TimeoutError from None
+    if b"INTERRUPTED" in done.stderr:  # clingo catches Ctrl-C, and prints what it has so far.
+        raise KeyboardInterrupt
     if done.returncode < 0 or b"ERROR" in done.stderr:
         raise InputError(
             f"clingo stopped: {done.stderr.decode(errors='replace') or 'out of memory'}"

@@ -152,6 +152,7 @@ def _atoms(text: str) -> list[tuple[str, list[str]]]:
     return [
         ("-" * atom.negative + atom.name, list(map(str, atom.arguments)))
         for atom in clingo.parse_term(f"f({joined})").arguments
+        if atom.type == clingo.SymbolType.Function  # #show can also show a string or a number.
     ]
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from abduce.program import driver, relations
-from abduce.program.grounding.database import GROUNDING_LIMIT, Database
+from abduce.program.grounding.database import Database
 from abduce.program.language.source import Source
 from abduce.program.language.syntax import Statement
 from abduce.program.language.terms import term
@@ -167,7 +167,7 @@ def _ground(
     read = {predicate for pattern in patterns for predicate in pattern.rule.shape.reads}
     lines.append(atoms.source("names", read - vocabulary.signatures.keys(), derived=True).text)
     try:
-        return relations.read(driver.derive("\n".join(lines), GROUNDING_LIMIT))
+        return relations.read(driver.derive("\n".join(lines), driver.GROUNDING_LIMIT))
     except TimeoutError:
         widest = max(patterns, key=lambda pattern: len(_terms(pattern)))
         raise refusal(widest.rule, "Its names have too many combinations") from None

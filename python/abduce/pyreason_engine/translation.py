@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from abduce.program import driver, relations
-from abduce.program.grounding.database import GROUNDING_LIMIT, Database
+from abduce.program.grounding.database import Database
 from abduce.program.language.analysis import Program
 from abduce.program.language.syntax import Statement
 from abduce.pyreason_engine.instances import Clause, RuleInstance, instances
@@ -57,7 +57,7 @@ def analyse(atoms: Database, targets: Collection[str]) -> tuple[list[Pattern], V
     # Facts with ranges or compound terms count as rules to the parser.
     text = " ".join(rule.text for rule in behind if rule.shape.head and not rule.shape.body)
     more = (
-        relations.read(driver.derive(atoms.program.constants + text, GROUNDING_LIMIT))
+        relations.read(driver.derive(atoms.program.constants + text, driver.GROUNDING_LIMIT))
         if text
         else {}
     )

@@ -7,7 +7,8 @@ import numpy as np
 
 from abduce.engines.asp.relaxation import Relaxation
 from abduce.engines.asp.states import States
-from abduce.engines.search import Best, Limit
+from abduce.engines.search import Best
+from abduce.program.solving import Limit
 from abduce.scene.data import Array
 
 

@@ -17,7 +17,8 @@ from abduce.engines.asp.states import States, listable
 from abduce.engines.asp.tree import Tree
 from abduce.engines.budget import ensure_countable
 from abduce.engines.groups import Groups
-from abduce.engines.search import Best, Limit
+from abduce.engines.search import Best
+from abduce.program.solving import Limit
 from abduce.scene.data import Array
 from abduce.support.progress import progress
 

@@ -7,13 +7,17 @@ import clingo
 import numpy as np
 
 from abduce.engines.asp.relaxation import Ceiling
-from abduce.engines.asp.shots import OPTIONS, shoot
 from abduce.engines.budget import loosened
 from abduce.engines.groups import Groups, add_up, examples, flat, merge_clashes, number_rows
-from abduce.engines.search import Best, Limit
+from abduce.engines.search import Best
+from abduce.program import driver
 from abduce.program.language.terms import LARGEST
+from abduce.program.solving import Limit, shoot
 from abduce.scene.data import Array
 from abduce.support.resources import ENCODINGS
+
+OPTIONS = ("--configuration=trendy", "--models=0")
+"""How the ASP engine sets up clingo."""
 
 FACT_WORK = 10
 """The work of writing and grounding one fact."""
@@ -100,15 +104,12 @@ class Part:
         return 25 + self.length / 250
 
     def ground(self, most_conflicts: int) -> clingo.Control:
-        control = clingo.Control(["--warn=none", *OPTIONS])
         total = int(self.clashes[2].sum())
         budget = loosened(self.groups.delta, int(self.size.sum()), total)
         limits = (
             f"budget({budget.numerator},{budget.denominator}). most({min(most_conflicts, total)})."
         )
-        control.add("\n".join([limits, *self._program()]))
-        control.ground([("base", [])])
-        return control
+        return driver.ground_own("\n".join([limits, *self._program()]), OPTIONS)
 
     def choice(self, model: clingo.Model) -> Array:
         choice = self.fixed.copy()

@@ -1,9 +1,9 @@
 """The other hypotheses that reach the optimal Pred, each found by ruling out those before it."""
 
 from abduce.engines.asp import grouped
-from abduce.engines.asp.shots import shoot
 from abduce.engines.groups import Groups
-from abduce.engines.search import Best, Limit
+from abduce.engines.search import Best
+from abduce.program.solving import Limit, shoot
 from abduce.scene.data import Array
 
 

@@ -14,7 +14,8 @@ import numpy as np
 from abduce.engines.asp.open_part import Core
 from abduce.engines.asp.relaxation import Ceiling, Point, Relaxation
 from abduce.engines.asp.states import States
-from abduce.engines.search import Best, Limit
+from abduce.engines.search import Best
+from abduce.program.solving import Limit
 from abduce.scene.data import Array
 
 _LEAF, _SPARSE_LEAF = 2**6, 2**22

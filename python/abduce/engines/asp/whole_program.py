@@ -2,15 +2,16 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import clingo
 
 from abduce.engines.asp.grouped import WORK
-from abduce.engines.asp.shots import OPTIONS, shoot
-from abduce.engines.problem import Answer, Status
-from abduce.engines.search import Limit
+from abduce.engines.asp.open_part import OPTIONS
+from abduce.engines.problem import Answer
 from abduce.program.driver import Source, ground
+from abduce.program.relations import code, name_of
+from abduce.program.solving import Limit, Status, shoot, true_in
 from abduce.support.errors import InputError
 
 
@@ -77,13 +78,9 @@ class _Search:
             raise InputError("Pred must be the first objective: see pred_priority in objective.lp")
         if self.chosen is not None and model.cost >= self.cost:
             return
-
-        # An atom that the grounder has ruled out has the literal 0.
-        def true(literals: Iterable[int]) -> list[int]:
-            return [literal for literal in literals if literal and model.is_true(literal)]
-
-        self.chosen, self.cost = set(true(self.options)), model.cost
-        self.pred, self.conflicts = len(true(self.assigns)), len(true(self.clashes))
+        self.chosen, self.cost = set(true_in(model, self.options)), model.cost
+        self.pred = len(true_in(model, self.assigns))
+        self.conflicts = len(true_in(model, self.clashes))
         self.shown = str(model)
 
     def answer(self, exhausted: bool) -> Answer:
@@ -108,4 +105,4 @@ class _Search:
 
 
 def _name(symbol: clingo.Symbol) -> str:
-    return symbol.string if symbol.type == clingo.SymbolType.String else str(symbol)
+    return name_of(code(str(symbol)))

@@ -1,35 +1,40 @@
 """Why a program has no answer set: a small set of constraints that cannot hold together."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
 import clingo
 
-from abduce.fusion.reasoning.rules import encodings
-from abduce.fusion.reasoning.steps import Deduction
+from abduce.fusion.reasoning.rules import Rules, encodings
+from abduce.program import solving
 from abduce.program.driver import Source, ground
 from abduce.program.grounding import provenance
+from abduce.program.grounding.database import Database
 from abduce.program.grounding.provenance import MEASURED, Goal, Instance, derivations, stated_at
 from abduce.program.language.syntax import Statement
 
 SHOWN = 5
 """Instances named for each rule."""
 _ATTEMPTS = 200
-_EFFORT = "--solve-limit=200000"
+
+SearchFacts = Callable[[Fraction], list[Source]]
+"""Gives all that the rules of the abduction task read, under a budget."""
 
 
-def clash(deduction: Deduction, delta: Fraction) -> str:
+def clash(deduction: Database, program: Rules, delta: Fraction, search_facts: SearchFacts) -> str:
     lines = ["these rules cannot hold together:"]
-    for rule in deduction.program.checks:
+    for rule in program.checks:
         found, count = provenance.instances(deduction, Instance(rule, {}), limit=SHOWN)
         if count:
             lines += _described(deduction, rule, found, count)
-    return "\n".join([*lines, *(_from_search(deduction, delta) if len(lines) == 1 else ())])
+    if len(lines) == 1:
+        lines += _from_search(deduction, program, delta, search_facts(delta))
+    return "\n".join(lines)
 
 
 def _described(
-    deduction: Deduction, rule: Statement, found: Sequence[Instance], count: int
+    deduction: Database, rule: Statement, found: Sequence[Instance], count: int
 ) -> Iterator[str]:
     yield f"  {rule}"
     for instance in found[:SHOWN]:
@@ -46,32 +51,35 @@ def _described(
         yield f"    and {count - SHOWN} more"
 
 
-def _from_search(deduction: Deduction, delta: Fraction) -> Iterator[str]:
+def _from_search(
+    deduction: Database, program: Rules, delta: Fraction, facts: list[Source]
+) -> Iterator[str]:
     """Let each instance of each constraint be broken, and find few that cannot all be kept."""
-    rules = [rule for rule in deduction.program.abduction if rule.shape.kind != "objective"]
+    rules = [rule for rule in program.abduction if rule.shape.kind != "objective"]
     variables = [provenance.global_variables(rule.shape.body) for rule in rules]
     texts = [
-        rule.text.replace("#false", f"__broken({','.join([str(number), *names])})", 1)
+        f"__broken({','.join([str(number), *names])}){rule.text.removeprefix('#false')}"
         if rule.shape.is_constraint
         else rule.text
         for number, (rule, names) in enumerate(zip(rules, variables, strict=True))
     ]
-    sources = [Source("abduction", "\n".join(texts)), *deduction.search_facts(delta)]
-    control = ground(sources, [_EFFORT])
+    control = ground([Source("abduction", "\n".join(texts)), *facts])
     broken = {
         -atom.literal: atom.symbol.arguments
         for width in sorted({len(names) + 1 for names in variables})
         for atom in control.symbolic_atoms.by_signature("__broken", width)
         if atom.literal
     }
-    core = _core(control, list(broken))
+    core = solving.core(control, list(broken))
     if not core:  # No constraint is to blame, or the search for one was too long.
         shipped = {source.name for source in encodings()}
-        own = [rule for rule in deduction.program.searching if rule.source not in shipped]
-        yield from (f"  {rule}" for rule in own or deduction.program.searching)
+        own = [rule for rule in program.searching if rule.source not in shipped]
+        yield from (f"  {rule}" for rule in own or program.searching)
         return
     for literal in core[:_ATTEMPTS]:
-        if literal in core and (smaller := _core(control, [x for x in core if x != literal])):
+        if literal in core and (
+            smaller := solving.core(control, [x for x in core if x != literal])
+        ):
             core = smaller
 
     by_rule = defaultdict(list)
@@ -87,18 +95,11 @@ def _from_search(deduction: Deduction, delta: Fraction) -> Iterator[str]:
         yield from _conflicts(control, [x for x in core if x not in dict(found)])
 
 
-def _core(control: clingo.Control, kept: list[int]) -> list[int] | None:
-    with control.solve(kept, yield_=True) as handle:
-        return sorted(set(handle.core()) & set(kept)) if handle.get().unsatisfiable else None
-
-
 def _conflicts(control: clingo.Control, kept: list[int]) -> Iterator[str]:
     """The conflicts that the other constraints force."""
     clashes = {a.literal: a.symbol for a in control.symbolic_atoms.by_signature("clash", 2)}
-    with control.solve(kept, yield_=True) as handle:
-        model = handle.model()
-        present = [x for x in clashes if x and model and model.is_true(x)]
-    forced = [x for x in present[:_ATTEMPTS] if _core(control, [*kept, -x]) is not None]
+    present = solving.first_model(control, kept, list(clashes))
+    forced = [x for x in present[:_ATTEMPTS] if solving.core(control, [*kept, -x]) is not None]
     for symbol in sorted(clashes[x] for x in forced or present)[:SHOWN]:
         (a, first), (b, second) = (side.arguments for side in symbol.arguments)
         yield f"    {a} on object {first} conflicts with {b} on object {second}"

@@ -11,6 +11,7 @@ from abduce import engines
 from abduce.engines import Answer, Problem
 from abduce.engines.budget import budget_fact
 from abduce.engines.problem import Solver
+from abduce.fusion.reasoning.clash import clash
 from abduce.fusion.reasoning.rules import Rules
 from abduce.fusion.reasoning.task import Hypothesis, Task, task_of
 from abduce.program import relations
@@ -159,6 +160,5 @@ class Reasoning:
 
     def clash(self) -> str:
         """For the status `infeasible`: the rules that cannot hold together, with their objects."""
-        from abduce.fusion.reasoning.clash import clash
-
-        return clash(self.deduction, self.delta)
+        deduction = self.deduction
+        return clash(deduction, deduction.program, self.delta, deduction.search_facts)

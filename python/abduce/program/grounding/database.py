@@ -16,8 +16,6 @@ from abduce.program.relations import Facts, Kind, Table
 from abduce.scene.data import Array
 from abduce.support.errors import InputError
 
-GROUNDING_LIMIT = 30.0
-"""Seconds for a rule that may ground for ever, when the user gives no time limit."""
 SHORTEST_LIMIT = 2.0
 """A child process needs a moment to start, however short the user's limit."""
 _DEEP = 60
@@ -179,7 +177,9 @@ class Database:
 
     @property
     def _grounding_limit(self) -> float:
-        return GROUNDING_LIMIT if self.time_limit is None else max(self.time_limit, SHORTEST_LIMIT)
+        if self.time_limit is None:
+            return driver.GROUNDING_LIMIT
+        return max(self.time_limit, SHORTEST_LIMIT)
 
     def _stopped(self, rules: Sequence[Statement]) -> InputError:
         listed = "".join(f"\n  {rule}" for rule in rules[:5])
