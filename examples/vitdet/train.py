@@ -18,7 +18,7 @@ from detectron2.utils.events import EventStorage
 from abduce.adapters import Options
 from abduce.adapters.weights import read_weights
 from abduce.formats import read_truth
-from abduce.support.files import replacing_file
+from abduce.support.outputs import replacing_file
 from abduce.support.progress import progress
 
 

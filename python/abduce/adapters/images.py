@@ -10,6 +10,7 @@ from abduce.adapters.detector import first_line
 from abduce.scene.data import Id, ImageInfo, Truth
 from abduce.scene.naming import IMAGE_SUFFIXES
 from abduce.support.errors import InputError, require
+from abduce.support.files import note_read
 
 _ORIENTATION = 0x0112
 
@@ -82,6 +83,7 @@ def _listed(folder: Path, dataset: Truth, id: Id) -> Path:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
+    note_read(path)
     pillow = require("PIL.Image", "images")
     try:
         with pillow.open(path) as image:

@@ -24,7 +24,7 @@ class Journal:
     """Each image's result under one model and its settings. Any others stay unseen."""
 
     def __init__(self, path: Path | None, settings: str) -> None:
-        self._settings = f"{FORMAT} {settings}"
+        self._path, self._settings = path, f"{FORMAT} {settings}"
         try:
             self._database = sqlite3.connect(path or ":memory:")
             self._database.execute(
@@ -49,6 +49,12 @@ class Journal:
         }
 
     def save(self, results: Mapping[str, Found]) -> None:
+        try:
+            self._save(results)
+        except sqlite3.Error as error:
+            raise InputError(f"{self._path}: cannot keep progress here: {error}") from None
+
+    def _save(self, results: Mapping[str, Found]) -> None:
         with self._database:
             for image, found in results.items():
                 columns = [found[name] for name in ("boxes", "scores", "labels", "embeddings")]

@@ -10,7 +10,8 @@ import numpy as np
 from abduce.audit.knowledge import Knowledge, load_knowledge
 from abduce.audit.records import Records
 from abduce.support.errors import InputError
-from abduce.support.files import read_text, replacing_folder
+from abduce.support.files import read_text
+from abduce.support.outputs import Folder, replacing_folder
 from abduce.support.resources import LOGIC
 
 FORMAT = 1
@@ -108,7 +109,7 @@ class Model:
         return cls(knowledge, figures, _read_fleet(held, knowledge) if held.exists() else None)
 
     def save(self, folder: Path) -> None:
-        with replacing_folder(folder, FIGURES) as draft:
+        with replacing_folder(folder, Folder.AUDIT_MODEL) as draft:
             (draft / "knowledge.toml").write_text(self.knowledge.text, encoding="utf-8")
             (draft / FIGURES).write_bytes(msgspec.json.encode(self.figures) + b"\n")
             if self.fleet is not None:

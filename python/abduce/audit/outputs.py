@@ -10,7 +10,7 @@ from abduce.audit.records import Records
 from abduce.audit.verdicts import Suspect, Verdict
 from abduce.formats.tables import write_table
 from abduce.formats.tables.table import split_unit
-from abduce.support.files import replacing_file
+from abduce.support.outputs import replacing_file
 
 _LISTED = 20
 CHANGES = "audit_changes"

@@ -10,7 +10,10 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
+from abduce.cli.shared.parsing import Parser, options_in, plan_files
+from abduce.cli.shared.printing import printing
 from abduce.support.errors import InputError
 
 COMMANDS = {
@@ -35,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if words[:1] != ["detect"] and "numpy" not in sys.modules:
         # Our matrices are small and our own threads fill the cores; OpenBLAS's would only spin.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="abduce", description="Fuse detectors and audit records with rules and abduction."
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -44,24 +47,30 @@ def main(argv: Sequence[str] | None = None) -> int:
         if words[:1] == [name]:
             module = importlib.import_module(f"abduce.cli.{name}")
             module.configure(command)
-    args = parser.parse_args(words)
 
     log = logging.getLogger("abduce")
     handler = logging.StreamHandler(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        return module.run(args) or 0
+        args = parser.parse_args(words)
+        args.given = options_in(words)
+        return _run(module, args)
     except InputError as error:
         log.error("abduce: %s", error)
         return 2
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except OSError as error:
         log.error("abduce: %s", f"{error.filename}: {error.strerror}" if error.filename else error)
         return 2
-    except KeyboardInterrupt:
-        return 130
+    except KeyboardInterrupt as interrupt:
+        return getattr(interrupt, "status", 130)
     finally:
         log.removeHandler(handler)
+
+
+def _run(module: ModuleType, args: argparse.Namespace) -> int:
+    from abduce.support import outputs
+
+    with outputs.command(args.command), printing():
+        plan_files(args)
+        return module.run(args) or 0

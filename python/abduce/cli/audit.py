@@ -5,8 +5,10 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from abduce.audit.vision import command as images
+from abduce.cli import audit_images as images
+from abduce.cli.shared.parsing import Output, idle
 from abduce.support.errors import InputError
+from abduce.support.outputs import PAGE, Folder, is_stream, write_text
 
 if TYPE_CHECKING:
     from abduce.audit.knowledge import Knowledge
@@ -25,7 +27,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     fit.set_defaults(action=_fit)
     _add_fleet(fit)
     add = fit.add_argument
-    add("-o", "--output", type=Path, required=True, metavar="MODEL", help="a folder for the model")
+    add(
+        "-o",
+        "--output",
+        action=Output,
+        plan=Folder.AUDIT_MODEL,
+        required=True,
+        metavar="MODEL",
+        help="a folder for the model",
+    )
     add("--false-alarms", type=float, metavar="RATE", help="on new families (default 0.07)")
     add("--untrained", action="store_true", help="keep the initial bands; needs no torch")
     add("--no-fleet", action="store_true", help="store figures only, and none of the records")
@@ -38,15 +48,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = check.add_argument
     add("model", metavar="MODEL", help="a folder from `audit fit`, or `aircraft` for shipped bands")
     add("records", type=Path, metavar="RECORDS", help="a CSV, xlsx or Parquet table")
-    add("-o", "--output", type=Path, metavar="JSONL", help="one verdict a line")
-    add("--report", type=Path, metavar="HTML", help="each value drawn against its band")
-    add("--repaired", type=Path, metavar="TABLE", help="a copy with the best explanations repaired")
+    add("-o", "--output", action=Output, metavar="JSONL", help="one verdict a line")
+    add(
+        "--report",
+        action=Output,
+        plan=PAGE,
+        metavar="HTML",
+        help="each value drawn against its band",
+    )
+    add(
+        "--repaired",
+        action=Output,
+        metavar="TABLE",
+        help="a copy with the best explanations repaired",
+    )
     add(
         "--least-change",
         action="store_true",
         help="in that copy, change values only until they pass",
     )
-    add("--export", type=Path, metavar="FOLDER", help="the abduction task, for stock clingo")
+    add(
+        "--export",
+        action=Output,
+        plan=Folder.CLINGO,
+        metavar="FOLDER",
+        help="the abduction task, for stock clingo",
+    )
     add(
         "--rules",
         type=Path,
@@ -87,7 +114,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--studies", nargs="+", choices=STUDIES, default=STUDIES, help="which to run (all)")
     add("--corruptions", type=int, default=2000, metavar="N", help="how many (%(default)s)")
     add("--impute", action="store_true", help="fill in hidden fields instead of masking them")
-    add("-o", "--output", type=Path, metavar="JSON", help="the same figures as JSON")
+    add("-o", "--output", action=Output, metavar="JSON", help="the same figures as JSON")
     _add_reading(evaluate)
 
     images.add_commands(commands)
@@ -118,27 +145,10 @@ def _read(path: Path, knowledge: "Knowledge", args: argparse.Namespace) -> "Reco
     return read_records(path, knowledge, args.columns and read_column_map(args.columns), args.sheet)
 
 
-def _keep_inputs(inputs: list[Path | None], outputs: list[Path | None]) -> None:
-    """Refuse an output that would replace an input or another output."""
-    used = [path for path in inputs if path]
-    for path in filter(None, outputs):
-        if path.exists() and not (path.is_file() or path.is_dir()):
-            continue
-        for other in used:
-            same = path.exists() and other.exists() and path.samefile(other)
-            if same or other.resolve().is_relative_to(path.resolve()):
-                raise InputError(f"{path}: writing it would replace {other}; give another name")
-        used.append(path)
-
-
 def _fit(args: argparse.Namespace) -> None:
     from abduce.audit.fit import FALSE_ALARMS, fit
     from abduce.audit.knowledge import load_knowledge
-    from abduce.audit.model import FIGURES
-    from abduce.support.files import check_replaceable
 
-    check_replaceable(args.output, FIGURES)
-    _keep_inputs([args.fleet], [args.output])
     knowledge = load_knowledge(args.knowledge)
     fleet = _read(args.fleet, knowledge, args)
     model = fit(
@@ -164,15 +174,10 @@ def _fit(args: argparse.Namespace) -> None:
 def _check(args: argparse.Namespace) -> int:
     from abduce.audit import outputs
     from abduce.audit.check import check
-    from abduce.audit.model import FIGURES, Model
+    from abduce.audit.model import Model
     from abduce.formats.tables import SUFFIXES
     from abduce.program.driver import Source
 
-    model_files = [Path(args.model, name) for name in (FIGURES, "knowledge.toml", "fleet.json")]
-    _keep_inputs(
-        [args.records, args.columns, args.images, *args.rules, *model_files],
-        [args.export, args.output, args.report, args.repaired],
-    )
     if args.repaired and args.repaired.suffix.lower() not in SUFFIXES:
         raise InputError(f"{args.repaired}: the name must end in one of {', '.join(SUFFIXES)}")
     if args.least_change and not args.repaired:
@@ -198,7 +203,7 @@ def _check(args: argparse.Namespace) -> int:
         write_report(args.report, model, records, verdicts, evidence)
     if args.repaired:
         outputs.write_repaired(args.repaired, records, verdicts, args.least_change)
-    if args.output == Path("/dev/stdout"):
+    if any(is_stream(path) for path in (args.output, args.report, args.repaired) if path):
         log.info("%s", outputs.summary(verdicts))
     else:
         print(outputs.summary(verdicts))
@@ -214,9 +219,10 @@ def _evaluate(args: argparse.Namespace) -> None:
     from abduce.audit.evaluation.edits import read_edits
     from abduce.audit.evaluation.studies import Evaluation, as_text
     from abduce.audit.knowledge import load_knowledge
-    from abduce.support.files import write_text
 
-    _keep_inputs([args.fleet, args.records, args.columns, *(args.edits or ())], [args.output])
+    for option, study in (("--edits", "fields"), ("--impute", "hidden")):
+        if study not in args.studies:
+            idle(args, option, f"without the study {study}")
     knowledge = load_knowledge(args.knowledge)
     evaluation = Evaluation(
         knowledge,

@@ -9,13 +9,14 @@ import numpy as np
 
 from abduce import formats
 from abduce.cli.shared import inputs
+from abduce.cli.shared.parsing import Output
 from abduce.formats import rows
 from abduce.formats.folders import file_names
 from abduce.scene.align import align
 from abduce.scene.data import Detections, Scene, Truth
 from abduce.scene.naming import class_names, id_array, look_up
 from abduce.support.errors import InputError
-from abduce.support.files import replacing_folder
+from abduce.support.outputs import Kind, replacing_folder
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
-        type=Path,
+        action=Output,
+        plan=lambda path, args: None,  # What it is depends on the input, which is the only work.
         required=True,
         help="a file, whose suffix gives the format, or a folder for several models, YOLO or VOC",
     )
@@ -82,7 +84,8 @@ def _write_models(
     else:
         suffix = "" if folders else ".json" if chosen == "coco" else f".{chosen}"
         names = file_names(models, f"{{}}{suffix}", output)
-        with replacing_folder(output, ".checksum") as draft:
+        kind = Kind(f"a folder of models as {chosen}", "other", f"*{suffix or '/*.txt'}")
+        with replacing_folder(output, kind) as draft:
             for name, found in zip(names, models.values(), strict=True):
                 formats.write_detections(draft / name, found, chosen, options)
     for name, found in models.items():
@@ -117,6 +120,7 @@ def _aligned(name: str, found: Detections, chosen: str, options: formats.ReadOpt
         embedding=None if found.embedding is None else found.embedding[kept],
         categories=categories,
         attributes=attributes,
+        source=found.source if len(kept) == len(found) else "",
     )
 
 

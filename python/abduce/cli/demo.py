@@ -4,14 +4,16 @@ import argparse
 from pathlib import Path
 
 from abduce.cli.shared import judging
+from abduce.cli.shared.parsing import Output
+from abduce.support.outputs import Folder, plan
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
-        type=Path,
-        default=Path("abduce-demo"),
+        action=Output,
+        plan=Folder.DEMO,
         metavar="DIR",
         help="where to leave the model, rules and scenes (default: abduce-demo)",
     )
@@ -21,4 +23,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from abduce.demo.tour import tour
 
-    print(tour(args.output, args.seed), end="")
+    if args.output is None:
+        plan(folder := Path("abduce-demo"), Folder.DEMO)
+    print(tour(args.output or folder, args.seed), end="")

@@ -2,7 +2,10 @@
 
 import argparse
 import logging
+import re
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from abduce import formats
@@ -11,11 +14,21 @@ from abduce.adapters.detector import Options
 from abduce.adapters.journal import Journal, stamp
 from abduce.adapters.labels import choose_labels
 from abduce.adapters.loading import load_detector, model_files
+from abduce.cli.shared.parsing import Output
+from abduce.formats import sidecars
+from abduce.formats.layout import sidecar
+from abduce.formats.write import kind_of
 from abduce.scene.naming import id_order
+from abduce.support import outputs
 from abduce.support.errors import InputError, require
+from abduce.support.files import note_read
 from abduce.support.progress import progress
 
 log = logging.getLogger(__name__)
+
+_ROWS = re.compile(
+    rb'\[(?:{"image_id":[^,]+,"category_id":[^,]+,"bbox":\[[^ \]]+\],"score":[^,}]+},?)*+\]\n'
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +43,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "-o",
         "--output",
-        type=Path,
+        action=Output,
+        plan=_plan,
         required=True,
         metavar="NAME.json",
         help="the predictions; embeddings go to NAME.npy",
@@ -85,6 +99,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{args.images}: there is no image to run on")
 
     options = Options(args.weights, args.size, args.min_score, args.device)
+    for file in model_files(args.model, options):
+        note_read(file)
     detector = load_detector(args.model, options)
     if names is not None and len(names) != detector.class_count:
         raise InputError(
@@ -107,8 +123,9 @@ def run(args: argparse.Namespace) -> None:
             batch_size=args.batch_size,
         )
     found = labels.apply(found)
-    formats.write_detections(args.output, found)
-    unfinished.unlink()
+    width = 0 if found.embedding is None else found.embedding.shape[1]
+    formats.write_detections(args.output, found, recognise=partial(_is_earlier, args.output, width))
+    outputs.remove(unfinished)
     log.info(
         "%s: %d detections in %d images%s",
         args.output,
@@ -125,10 +142,30 @@ def _check(args: argparse.Namespace) -> None:
         raise InputError(f"--batch-size {args.batch_size}: give 1 or more")
     if args.size is not None and not 32 <= args.size <= 8192:
         raise InputError(f"--size {args.size}: give 32 to 8192 pixels")
-    if args.output.suffix != ".json" or args.output.is_dir():
-        raise InputError(f"{args.output}: give a .json file; `abduce convert` writes other formats")
-    if args.dataset and args.output.exists() and args.output.samefile(args.dataset):
-        raise InputError(f"{args.output}: is the dataset file; give another name for the output")
+
+
+def _plan(path: Path, _args: argparse.Namespace) -> None:
+    if path.suffix != ".json" or path.is_dir():
+        raise InputError(f"{path}: give a .json file; `abduce convert` writes other formats")
+    recognise = partial(_is_earlier, path, None)
+    outputs.plan(path, replace(kind_of("coco", "predictions"), recognise=recognise))
+    sidecars.plan(path, recognise)
+
+
+def _is_earlier(output: Path, width: int | None, _file: Path) -> bool:
+    """Whether an unmarked output has just the form that this command gives it, and this width."""
+    if not output.is_file() or outputs.is_marked(output):
+        return False
+    text = output.read_bytes()
+    if not _ROWS.fullmatch(text):
+        return False
+    if (vectors := sidecars.stored(sidecar(output))) is None:
+        return not width and not sidecar(output).exists()
+    rows = text.count(b'{"image_id":')
+    return vectors.ndim == 2 and vectors.shape == (
+        rows,
+        vectors.shape[1] if width is None else width,
+    )
 
 
 def _class_names(path: Path) -> list[str]:

@@ -2,9 +2,9 @@
 
 import argparse
 import json
-from pathlib import Path
 
 from abduce.cli.shared import judging
+from abduce.cli.shared.parsing import Output, idle
 from abduce.evaluate import METHODS
 
 
@@ -14,17 +14,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--attacked", type=judging.count, default=3, metavar="K", help="in K models (default: 3)")
     add("--seed", type=judging.seed, default=0, help="of the attack")
     add("--json", action="store_true", help="print JSON in place of the tables")
-    add("-o", "--output", type=Path, metavar="FILE", help="write the JSON here as well")
+    add("-o", "--output", action=Output, metavar="FILE", help="write the JSON here as well")
 
 
 def run(args: argparse.Namespace) -> None:
     from abduce.evaluate.comparison import compare, describe
     from abduce.scene.attack import flip_labels
     from abduce.support.errors import InputError
-    from abduce.support.files import write_text
+    from abduce.support.outputs import write_text
 
     if args.forge and not args.flip:
         raise InputError("--forge needs an attack: give --flip RATE too")
+    if not args.flip:
+        idle(args, "--attacked --seed", "without --flip")
     contest, scenes, protocols = judging.read(args, METHODS)
     attack = {"rate": args.flip, "models": args.attacked, "forge": args.forge, "seed": args.seed}
     scenes = {name: flip_labels(scene, **attack) for name, scene in scenes.items()}

@@ -5,7 +5,9 @@ import logging
 from pathlib import Path
 
 from abduce.cli.shared import judging, workers
+from abduce.cli.shared.parsing import Output, idle
 from abduce.support.errors import InputError, require
+from abduce.support.outputs import plan
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +20,14 @@ _EXPERIMENTS = {
     "ablation": ("default",),
 }
 """Each with the methods that it runs unless told otherwise."""
+
+_IDLE = {
+    "budget": "--rates --seeds",
+    "thresholds": "--rates --seeds --attacked --protocol --methods --epsilon --delta --time-limit",
+    "detectors": "--rates --seeds --methods --delta --time-limit",
+    "runtime": "--rates --seeds",
+    "ablation": "--rates --protocol --methods",
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,8 +49,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="numbers of attacked models (default: 3)",
     )
     add("--seeds", type=judging.count, default=3, metavar="N", help="of the attack (default: 3)")
-    add("-o", "--output", type=Path, metavar="DIR", help="write NAME.csv and NAME.png here")
+    add(
+        "-o",
+        "--output",
+        action=Output,
+        plan=_plan,
+        metavar="DIR",
+        help="write NAME.csv and NAME.png here",
+    )
     workers.configure(parser)
+
+
+def _plan(folder: Path, args: argparse.Namespace) -> None:
+    from abduce.evaluate import figures
+
+    plan(folder / f"{args.name}.csv", figures.TABLE)
+    plan(folder / f"{args.name}.png", figures.PLOT)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -55,6 +79,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--forge is for the experiment attack, or goes with --flip RATE")
     if args.name == "budget" and (args.epsilon, args.delta) != (None, None):
         raise InputError("the experiment budget sweeps ε and δ: leave out --epsilon and --delta")
+    _tell_idle(args)
     contest, scenes, protocols = judging.read(args, _EXPERIMENTS[args.name])
     scenes = {
         name: flip_labels(scene, args.flip, models=args.attacked[0], forge=args.forge)
@@ -62,8 +87,6 @@ def run(args: argparse.Namespace) -> None:
     }
     if not contest.methods:
         raise InputError(f"the experiment {args.name} needs a fitted MODEL")
-    if args.output:
-        args.output.mkdir(parents=True, exist_ok=True)
     study = experiments.Study(contest, protocols, args.rates, args.attacked, args.seeds, args.forge)
     with workers.client(args) as client:
         mapper = map if client is None else pool_of(client).map
@@ -74,7 +97,8 @@ def run(args: argparse.Namespace) -> None:
     print(figures.describe(views, records))
     if args.output:
         table = args.output / f"{args.name}.csv"
-        write_table(table, {key: [record[key] for record in records] for key in records[0]})
+        columns = {key: [record[key] for record in records] for key in records[0]}
+        write_table(table, columns, kind=figures.TABLE)
         log.info("wrote %s", table)
         try:
             require("matplotlib", "plots")
@@ -83,3 +107,17 @@ def run(args: argparse.Namespace) -> None:
             return
         figures.plot(views, records, table.with_suffix(".png"))
         log.info("wrote %s", table.with_suffix(".png"))
+
+
+def _tell_idle(args: argparse.Namespace) -> None:
+    idle(args, _IDLE.get(args.name, ""), f"in the experiment {args.name}")
+    if args.name in ("budget", "runtime") and not args.flip:
+        idle(args, "--attacked", "without --flip")
+    if args.name != "attack" and len(args.attacked) > 1:
+        idle(args, "--attacked", "after its first number, except in the experiment attack")
+    if args.name in ("budget", "runtime") and {"models", "best", "votes", "wbf"} & {
+        *(args.methods or ())
+    }:
+        idle(args, "--methods", f"for the baselines, which the experiment {args.name} does not run")
+    if not any(args.rates):
+        idle(args, "--attacked --seeds --forge", "when no rate is above 0")

@@ -5,7 +5,9 @@ import logging
 from pathlib import Path
 
 from abduce.cli.shared import inputs
+from abduce.cli.shared.parsing import Output
 from abduce.support.errors import InputError
+from abduce.support.outputs import Folder
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +21,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="LABELLED",
         help="a folder with truth.json and predictions/, or a classifier table with its truth",
     )
-    add("-o", "--output", type=Path, required=True, metavar="MODEL", help="the folder to write")
+    add(
+        "-o",
+        "--output",
+        action=Output,
+        plan=Folder.MODEL,
+        required=True,
+        metavar="MODEL",
+        help="the folder to write",
+    )
     add(
         "--conditions",
         action="append",
@@ -39,12 +49,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from abduce.formats import read_labelled
-    from abduce.fusion.model.store import MANIFEST
-    from abduce.support.files import check_replaceable
 
     if args.regions and not args.conditions:
         raise InputError("only conditions read --regions: add --conditions regions, or your own")
-    check_replaceable(args.output, MANIFEST)
     options = inputs.read_options(args)
     folders = {path.resolve(): path for path in args.labelled}.values()
     labelled = [read_labelled(path, options) for path in folders]

@@ -6,14 +6,23 @@ from pathlib import Path
 
 from abduce.cli.shared import fusing, workers
 from abduce.cli.shared.options import share
-from abduce.support.files import check_replaceable
+from abduce.cli.shared.parsing import Output, idle
+from abduce.support.outputs import PAGE, Folder, plan
 
 log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("output").add_argument
-    add("-o", "--output", type=Path, required=True, metavar="FILE", help="COCO results or a table")
+    add(
+        "-o",
+        "--output",
+        action=Output,
+        plan=_plan_output,
+        required=True,
+        metavar="FILE",
+        help="COCO results or a table",
+    )
     add("--format", help="for example yolo or voc; by default the suffix of FILE says")
     add(
         "--min-score",
@@ -21,10 +30,34 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="S",
         help="write all candidates from this score up; 0 adds the rejected ones, for ranking",
     )
-    add("--export", type=Path, metavar="DIR", help="write the run for `python -m clingo DIR/*.lp`")
-    add("--export-pyreason", type=Path, metavar="DIR", help="write it for `python DIR/run.py`")
-    add("--trace", type=Path, metavar="FILE", help="a table of what became of each detection")
-    add("--report", type=Path, metavar="FILE.html", help="a page about the run and its disputes")
+    add(
+        "--export",
+        action=Output,
+        plan=Folder.CLINGO,
+        metavar="DIR",
+        help="write the run for `python -m clingo DIR/*.lp`",
+    )
+    add(
+        "--export-pyreason",
+        action=Output,
+        plan=Folder.PYREASON,
+        metavar="DIR",
+        help="write it for `python DIR/run.py`",
+    )
+    add(
+        "--trace",
+        action=Output,
+        plan=_plan_trace,
+        metavar="FILE",
+        help="a table of what became of each detection",
+    )
+    add(
+        "--report",
+        action=Output,
+        plan=PAGE,
+        metavar="FILE.html",
+        help="a page about the run and its disputes",
+    )
     add("--pictures", type=Path, metavar="DIR", help="the images to show in it (default: --images)")
     fusing.configure(parser)
     parser.add_argument(
@@ -33,16 +66,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
     workers.configure(parser)
 
 
+def _plan_output(path: Path, args: argparse.Namespace) -> None:
+    from abduce.formats.write import kind_of, output_format
+
+    plan(path, kind_of(output_format(path, args.format), "fused"))
+
+
+def _plan_trace(path: Path, _args: argparse.Namespace) -> None:
+    from abduce.formats.tables.write import table_suffix
+
+    table_suffix(path)
+    plan(path)
+
+
 def run(args: argparse.Namespace) -> None:
-    from abduce.formats import output_format, write_detections
+    from abduce.formats import write_detections
     from abduce.fusion.summary import summary
     from abduce.scene.naming import counted
 
-    output_format(args.output, args.format)
-    if args.trace:
-        output_format(args.trace)
-    if args.export:
-        check_replaceable(args.export, "README.txt")
+    if not args.report:
+        idle(args, "--pictures", "without --report")
     fuser, scene, options = fusing.read_scene(args)
     with workers.client(args) as client:
         run = fuser.prepare(

@@ -6,6 +6,8 @@ import logging
 from pathlib import Path
 
 from abduce.cli.shared.options import seconds, share
+from abduce.cli.shared.parsing import Output
+from abduce.support.outputs import Folder
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +25,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--solver", choices=("asp", "ip", "hs"), default="asp", help="default: asp")
     add("--time-limit", type=seconds, metavar="SECONDS", help="then give the best answer so far")
     add("--own-domain", action="store_true", help="the files bring their own Π_helper and Π_dom")
-    add("--export", type=Path, metavar="DIR", help="write the problem for stock clingo")
+    add(
+        "--export",
+        action=Output,
+        plan=Folder.CLINGO,
+        metavar="DIR",
+        help="write the problem for stock clingo",
+    )
 
 
 def run(args: argparse.Namespace) -> None:

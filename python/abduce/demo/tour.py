@@ -10,7 +10,7 @@ from abduce.evaluate.methods import Contest, judged
 from abduce.evaluate.protocol import Trial
 from abduce.evaluate.records import as_text
 from abduce.fusion.learn.fit import fit
-from abduce.support.files import check_replaceable, replacing_folder
+from abduce.support.outputs import Folder, replacing_folder
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,6 @@ Try next, after `cd {folder}`:
 
 def tour(folder: Path, seed: int = 0) -> str:
     """Run the demo into `folder`, and return what to print."""
-    check_replaceable(folder, NEXT_STEPS)
     log.info("training six small detectors, each under its own weather")
     world = make_world(seed=seed)
     log.info("learning rules from each one's errors")
@@ -85,7 +84,7 @@ def tour(folder: Path, seed: int = 0) -> str:
         for method, row in _ROWS.items():
             table[row][name] = f1[method]
 
-    with replacing_folder(folder, NEXT_STEPS) as draft:
+    with replacing_folder(folder, Folder.DEMO) as draft:
         fuser.save(draft / "model")
         outcomes["mixed"].export(draft / "export")
         for name, own in world.labelled.items():

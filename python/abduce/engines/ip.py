@@ -12,6 +12,7 @@ from abduce.engines.groups import Groups
 from abduce.engines.search import Best
 from abduce.program.solving import Limit
 from abduce.scene.data import Array
+from abduce.support import interrupts
 from abduce.support.errors import InputError
 
 Backend = Literal["highs", "cbc"]
@@ -145,17 +146,18 @@ class _Program:
     def _highs(self) -> tuple[bool, bool, float]:
         # PuLP 3 fails on the status that HiGHS's own node limit gives, so interrupt it instead.
         def stop(_kind: object, _message: object, state: Any, reply: Any, _data: object) -> None:
-            reply.user_interrupt = state.mip_node_count > self.limit.work
+            reply.user_interrupt = bool(pending) or state.mip_node_count > self.limit.work
 
-        self.model.solve(
-            pulp.HiGHS(
-                msg=False,
-                gapRel=0,
-                timeLimit=self.limit.seconds,
-                callbackTuple=(stop, None),
-                callbacksToActivate=[highspy.cb.HighsCallbackType.kCallbackMipInterrupt],
-            )
+        solver = pulp.HiGHS(
+            msg=False,
+            gapRel=0,
+            timeLimit=self.limit.seconds,
+            callbackTuple=(stop, None),
+            callbacksToActivate=[highspy.cb.HighsCallbackType.kCallbackMipInterrupt],
         )
+        # Raised in the callback, Ctrl-C would be lost in HiGHS and pass for a limit.
+        with interrupts.kept(held=True) as pending:
+            self.model.solve(solver)
         status, info = self.model.solverModel.getModelStatus(), self.model.solverModel.getInfo()
         self.limit.spend(max(info.mip_node_count, 0))
         states = highspy.HighsModelStatus

@@ -9,10 +9,27 @@ import numpy as np
 from abduce.evaluate.experiments import Chart
 from abduce.evaluate.records import Grid, Record, as_text, columns_of, grouped, heading, pivot
 from abduce.support.errors import require
-from abduce.support.files import replacing_file
+from abduce.support.outputs import Kind, is_marked, replacing_file
 
 _AXES = {"epsilon": "ε", "delta": "δ", "rate": "flip rate"}
 _MARKERS = "os^vDP<>X*"
+
+
+def _is_table(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return stream.read(20).startswith((b"scene,protocol,", b"scene,attack,", b"scene,model,"))
+
+
+def _is_plot(file: Path) -> bool:
+    """Drawn by matplotlib, beside a table that has no mark either."""
+    table = file.with_suffix(".csv")
+    with file.open("rb") as stream:
+        drawn = b"Matplotlib" in stream.read(100)
+    return drawn and table.is_file() and _is_table(table) and not is_marked(table)
+
+
+TABLE = Kind("an experiment's table", named=False, recognise=_is_table)
+PLOT = Kind("an experiment's plot", "other", named=False, recognise=_is_plot)
 
 
 def _panels(view: Chart, records: Sequence[Record]) -> Iterator[tuple[str, Grid]]:
@@ -73,7 +90,7 @@ def plot(views: Sequence[Chart], records: Sequence[Record], path: Path) -> None:
             )
         if axes.lines:
             figure.legend(axes.lines, list(grid), loc="outside right center")
-        with replacing_file(path) as draft:
+        with replacing_file(path, PLOT) as draft:
             figure.savefig(draft, dpi=120)
 
 

@@ -13,7 +13,7 @@ from abduce.scene.data import Id, ImageInfo
 from abduce.scene.naming import IMAGE_SUFFIXES, as_id, as_number
 from abduce.support import limits
 from abduce.support.errors import InputError, require
-from abduce.support.files import read_text
+from abduce.support.files import note_read, read_text
 from abduce.support.progress import progress
 
 _TURNED = (5, 6, 7, 8)
@@ -123,6 +123,7 @@ def read_images(path: str | Path) -> dict[Id, ImageInfo]:
 
 
 def _picture(path: Path) -> ImageInfo:
+    note_read(path)
     pillow = require("PIL.Image", "images")
     try:
         with pillow.open(path) as picture:

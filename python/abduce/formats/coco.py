@@ -15,7 +15,8 @@ from abduce.scene.data import Detections, Id, ImageInfo, Truth
 from abduce.scene.naming import as_id
 from abduce.support import limits
 from abduce.support.errors import InputError
-from abduce.support.files import read_text, replacing_file
+from abduce.support.files import read_text
+from abduce.support.outputs import Kind, replacing_file
 
 
 def load(path: Path) -> Any:
@@ -86,7 +87,7 @@ def read_dataset(document: dict[str, Any], path: Path, options: ReadOptions) -> 
     )
 
 
-def write_dataset(path: Path, truth: Truth) -> None:
+def write_dataset(path: Path, truth: Truth, kind: Kind) -> None:
     """Classes that have only names are numbered from 1, as COCO's tools need."""
     names = truth.categories or rows.default_categories(truth.label, None)
     listed = dict.fromkeys(truth.image.tolist(), ImageInfo()) | dict(truth.images)
@@ -114,7 +115,7 @@ def write_dataset(path: Path, truth: Truth) -> None:
         "categories": [{"id": category[key], "name": name} for key, name in names.items()],
         "annotations": annotations,
     }
-    with replacing_file(path) as draft:
+    with replacing_file(path, kind) as draft:
         draft.write_bytes(msgspec.json.encode(document) + b"\n")
 
 

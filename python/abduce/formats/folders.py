@@ -5,7 +5,7 @@ from pathlib import Path
 
 from abduce.scene.data import Id
 from abduce.support.errors import InputError
-from abduce.support.files import replacing_folder
+from abduce.support.outputs import Kind, replacing_folder
 
 
 def entries(folder: Path, *suffixes: str) -> list[Path]:
@@ -14,8 +14,8 @@ def entries(folder: Path, *suffixes: str) -> list[Path]:
     return [path for path in found if not suffixes or path.suffix.lower() in suffixes]
 
 
-def write_folder(path: Path, texts: Mapping[str, str]) -> None:
-    with replacing_folder(path, ".checksum") as draft:
+def write_folder(path: Path, texts: Mapping[str, str], kind: Kind) -> None:
+    with replacing_folder(path, kind) as draft:
         for name, text in texts.items():
             (draft / name).write_text(text, encoding="utf-8")
 

@@ -7,9 +7,10 @@ from abduce.formats.folders import entries
 from abduce.formats.tables import SUFFIXES
 from abduce.scene.naming import fold, listing
 from abduce.support.errors import InputError
+from abduce.support.files import note_model_folder
+from abduce.support.outputs.places import TRUTH
 
 CLASS_LISTS = ("classes.txt", "classes.names", "obj.names", "data.yaml", "dataset.yaml")
-TRUTH = ("truth", "ground_truth", "annotations", "labels", "gt")
 LABELLED = "a labelled folder has truth.json and predictions/"
 _NOT_MODELS = (*TRUTH, "images", "classes", "class_map")
 PIECES = (".txt", ".xml")
@@ -63,6 +64,7 @@ def sources(paths: Sequence[str | Path]) -> Iterator[tuple[str, Path, list[Path]
 
 
 def _models_in(folder: Path) -> list[tuple[str, Path, list[Path]]]:
+    note_model_folder(folder)
     models: list[tuple[str, Path, list[Path]]] = []
     for path in entries(folder):
         if path.is_dir():

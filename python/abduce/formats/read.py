@@ -17,6 +17,7 @@ from abduce.scene.data import Array, Detections, Labelled, Truth
 from abduce.scene.naming import class_names, fold, listing
 from abduce.support import limits
 from abduce.support.errors import InputError
+from abduce.support.files import note_read
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +60,7 @@ def read_predictions(paths: Paths, options: ReadOptions | None = None) -> dict[s
 
 
 def _embeddings(path: Path, found: Detections) -> Array:
+    note_read(path)
     try:
         vectors = np.asarray(np.lib.format.open_memmap(path, mode="r"))
     except Exception as error:  # numpy passes on whatever parsing the header raises.

@@ -1,6 +1,7 @@
 """Pascal VOC: an XML file for each image, and a result file for each class."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
@@ -18,6 +19,7 @@ from abduce.scene.data import Array, Detections, Id, ImageInfo, Truth
 from abduce.scene.naming import class_names, distinct, id_array, look_up, stem
 from abduce.support import limits
 from abduce.support.errors import InputError
+from abduce.support.outputs import Kind
 from abduce.support.progress import progress
 
 _RESULT_FILE = re.compile(r"(?:(?:comp\d.*?_)?det_[a-z]+\d*|task[12])_(.+)", re.IGNORECASE)
@@ -151,12 +153,14 @@ def _stems(ids: Sequence[Id], infos: Sequence[ImageInfo]) -> list[str]:
     return [stem(info.file_name or str(key)) for key, info in zip(ids, infos, strict=True)]
 
 
-def write_results(path: Path, found: Detections, options: ReadOptions) -> Array:
+def write_results(path: Path, found: Detections, options: ReadOptions, kind: Kind) -> Array:
     """Write a file for each class; return the order in which the rows are read back."""
     assert found.box is not None
     assert found.score is not None
     ids, images = distinct(found.image)
     stems = _stems(ids, look_up(ids, options.images))
+    if twice := [name for name, count in Counter(stems).items() if count > 1]:
+        raise InputError(f"{path}: two images would be called {twice[0]}; use another format")
     if odd := [name for name in stems if name.split() != [name] or name.startswith("#")]:
         raise InputError(f"{path}: image {odd[0]!r} cannot start a line of VOC results")
     used = class_names(found.label, found.categories)
@@ -167,11 +171,11 @@ def write_results(path: Path, found: Detections, options: ReadOptions) -> Array:
     values = np.column_stack([found.score, boxes.to_corners(found.box)])
     for place, image, row in zip(places.tolist(), images.tolist(), values.tolist(), strict=True):
         texts[place].append(" ".join(map(str, (stems[image], *row))) + "\n")
-    write_folder(path, dict(zip(files, map("".join, texts), strict=True)))
+    write_folder(path, dict(zip(files, map("".join, texts), strict=True)), kind)
     return np.argsort(np.array(files)[places], kind="stable")
 
 
-def write_annotations(path: Path, truth: Truth) -> None:
+def write_annotations(path: Path, truth: Truth, kind: Kind) -> None:
     assert truth.box is not None
     images: Mapping[Id, ImageInfo] = dict.fromkeys(truth.image.tolist(), ImageInfo()) | dict(
         truth.images
@@ -200,4 +204,4 @@ def write_annotations(path: Path, truth: Truth) -> None:
         ElementTree.indent(root)
     files = file_names(_stems(list(images), list(images.values())), "{}.xml", path)
     texts = (ElementTree.tostring(root, "unicode") + "\n" for root in roots.values())
-    write_folder(path, dict(zip(files, texts, strict=True)))
+    write_folder(path, dict(zip(files, texts, strict=True)), kind)

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from abduce.formats.layout import sidecar
+from abduce.formats import sidecars
 from abduce.formats.options import ReadOptions
 from abduce.formats.tables import SUFFIXES, write_table
 from abduce.scene.data import Array, Detections, Truth
 from abduce.support.errors import InputError
-from abduce.support.files import replacing_file
+from abduce.support.outputs import Kind, together
+from abduce.support.outputs.kinds import Role
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +34,15 @@ def _suffix(chosen: str) -> str:
     return ".json" if chosen == "coco" else f".{chosen}"
 
 
+def kind_of(chosen: str, role: Role) -> Kind:
+    """The kind of output that predictions, fused detections or truth are in a format."""
+    what = "fused detections" if role == "fused" else role
+    if chosen not in ("yolo", "voc"):
+        return Kind(what, role)
+    voc = "*.xml" if role == "truth" else "comp4_det_test_*.txt"
+    return Kind(f"{what} as {chosen.upper()}", role, "classes.txt" if chosen == "yolo" else voc)
+
+
 def _check_boxes(path: Path, chosen: str, content: Detections | Truth) -> None:
     if chosen in ("yolo", "voc") and content.box is None:
         raise InputError(f"{path}: {chosen.upper()} files hold boxes, and there are none")
@@ -43,32 +53,40 @@ def write_detections(
     detections: Detections,
     format: str | None = None,
     options: ReadOptions | None = None,
+    *,
+    recognise: sidecars.Recognise = None,
 ) -> None:
-    """Write one model's predictions, with any embeddings in NAME.npy beside them."""
-    path, embedding = Path(path), detections.embedding
-    chosen, vectors = output_format(path, format), sidecar(path)
+    """Write one model's predictions, with any embeddings in NAME.npy beside them.
+
+    `recognise` says whether an unmarked file in the way is an earlier output.
+    """
+    path, embedding, source = Path(path), detections.embedding, detections.source
+    chosen = output_format(path, format)
     _check_boxes(path, chosen, detections)
-    if embedding is not None:
-        with replacing_file(vectors) as draft, draft.open("wb") as stream:
-            order = _write_rows(path, detections, chosen, options or ReadOptions())
-            np.save(stream, np.asarray(embedding)[order], allow_pickle=False)
-        return
-    # Embeddings that belonged to the file being replaced would pass for those of the new rows.
-    stale = path.exists() and vectors.is_file() and not _shared(path)
-    _write_rows(path, detections, chosen, options or ReadOptions())
-    if stale:
-        vectors.unlink()
+    kind = kind_of(chosen, "fused" if "object" in detections.attributes else "predictions")
+    with together(source):
+        order = _write_rows(
+            path, detections, chosen, options or ReadOptions(), replace(kind, recognise=recognise)
+        )
+        if embedding is None:
+            sidecars.clear(path)
+        else:
+            in_order = isinstance(order, slice) or (np.diff(order) > 0).all()
+            vectors = np.asarray(embedding)[order]
+            sidecars.write(path, vectors, source if in_order else "", recognise)
 
 
-def _write_rows(path: Path, found: Detections, chosen: str, options: ReadOptions) -> Array | slice:
+def _write_rows(
+    path: Path, found: Detections, chosen: str, options: ReadOptions, kind: Kind
+) -> Array | slice:
     """Returns the order in which the rows will be read back."""
     if chosen in ("yolo", "voc"):
         from abduce.formats import voc, yolo
 
         scored = replace(found, score=np.ones(len(found))) if found.score is None else found
         if chosen == "voc":
-            return voc.write_results(path, scored, options)
-        return yolo.write(path, scored, {}, options)
+            return voc.write_results(path, scored, options, kind)
+        return yolo.write(path, scored, {}, options, kind)
     if chosen == "coco":
         columns = {"image_id": found.image, "category_id": found.label}
         columns |= {} if found.box is None else {"bbox": found.box}
@@ -78,13 +96,8 @@ def _write_rows(path: Path, found: Detections, chosen: str, options: ReadOptions
         columns = to_columns(found)
     columns |= {} if found.score is None else {"score": found.score}
     columns |= {name: own for name, own in found.attributes.items() if name not in columns}
-    write_table(path, columns, _suffix(chosen))
+    write_table(path, columns, _suffix(chosen), kind)
     return slice(None)
-
-
-def _shared(path: Path) -> bool:
-    others = (sidecar(path).with_suffix(suffix) for suffix in ("", *SUFFIXES))
-    return any(other.exists() and not other.samefile(path) for other in others)
 
 
 def write_truth(
@@ -96,18 +109,23 @@ def write_truth(
     path, options = Path(path), options or ReadOptions()
     chosen = output_format(path, format)
     _check_boxes(path, chosen, truth)
-    if chosen == "coco":
-        coco.write_dataset(path, truth)
-    elif chosen == "voc":
-        voc.write_annotations(path, truth)
-    elif chosen == "yolo":
-        assert truth.box is not None
-        keep = np.ones(len(truth.image), bool) if truth.crowd is None else ~truth.crowd
-        if not keep.all():
-            log.warning("%s: left out %d crowd or difficult objects", path, (~keep).sum())
-        found = Detections(
-            truth.image[keep], truth.label[keep], truth.box[keep], categories=truth.categories
-        )
-        yolo.write(path, found, truth.images, options)
-    else:
-        write_table(path, rows.truth_columns(truth), _suffix(chosen))
+    kind = kind_of(chosen, "truth")
+    with together(truth.source):
+        if chosen == "coco":
+            coco.write_dataset(path, truth, kind)
+        elif chosen == "voc":
+            voc.write_annotations(path, truth, kind)
+        elif chosen == "yolo":
+            yolo.write(path, _without_crowds(path, truth), truth.images, options, kind)
+        else:
+            write_table(path, rows.truth_columns(truth), _suffix(chosen), kind)
+
+
+def _without_crowds(path: Path, truth: Truth) -> Detections:
+    assert truth.box is not None
+    keep = np.ones(len(truth.image), bool) if truth.crowd is None else ~truth.crowd
+    if not keep.all():
+        log.warning("%s: left out %d crowd or difficult objects", path, (~keep).sum())
+    return Detections(
+        truth.image[keep], truth.label[keep], truth.box[keep], categories=truth.categories
+    )

@@ -21,6 +21,7 @@ from abduce.scene.naming import (
     stem,
 )
 from abduce.support.errors import InputError
+from abduce.support.outputs import Kind
 
 _OVERHANG = 2
 
@@ -149,7 +150,7 @@ def read_truth(files: Sequence[Path], options: ReadOptions) -> Truth:
 
 
 def write(
-    path: Path, found: Detections, images: Mapping[Id, ImageInfo], options: ReadOptions
+    path: Path, found: Detections, images: Mapping[Id, ImageInfo], options: ReadOptions, kind: Kind
 ) -> Array:
     """Write a file for each image, also for the empty ones in `images`; return the rows' order."""
     assert found.box is not None
@@ -175,5 +176,5 @@ def write(
     ):
         texts[place].append(" ".join(map(str, (number[as_number(label)], *row))))
     contents = ("".join(f"{line}\n" for line in lines) for lines in (*texts, names))
-    write_folder(path, dict(zip(files, contents, strict=True)))
+    write_folder(path, dict(zip(files, contents, strict=True)), kind)
     return np.argsort(np.array(files)[places], kind="stable")

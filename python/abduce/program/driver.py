@@ -2,15 +2,15 @@
 
 import re
 import subprocess
-import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import clingo
 
 from abduce.program.language.source import Source, screen
+from abduce.support import children
 from abduce.support.errors import InputError
-from abduce.support.files import replacing_folder
+from abduce.support.outputs import Folder, replacing_folder
 
 __all__ = ["Source", "check", "derive", "export", "ground", "ground_own", "placed", "try_grounding"]
 
@@ -90,8 +90,7 @@ def try_grounding(text: str, time_limit: float) -> None:
 
 
 def _in_child(text: str, time_limit: float, option: str, output: int = subprocess.PIPE) -> str:
-    command = [sys.executable, "-P", "-m", "clingo", "--warn=none", option]
-    command.append(f"--time-limit={int(time_limit) + 5}")  # It ends even if we are killed.
+    command = children.python("-m", "clingo", "--warn=none", option)
     try:
         done = subprocess.run(
             command, input=text.encode(), stdout=output, stderr=subprocess.PIPE, timeout=time_limit
@@ -109,7 +108,7 @@ def _in_child(text: str, time_limit: float, option: str, output: int = subproces
 
 def export(sources: Iterable[Source], folder: Path, options: Sequence[str] = ()) -> None:
     """Write the sources so that `python -m clingo FOLDER/*.lp` runs them."""
-    with replacing_folder(folder, "README.txt") as draft:
+    with replacing_folder(folder, Folder.CLINGO) as draft:
         command = " ".join(["python -m clingo", *options, "*.lp"])
         (draft / "README.txt").write_text(f"Run with: {command}\n")
         for number, source in enumerate(screen(sources)):

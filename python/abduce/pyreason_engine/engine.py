@@ -6,7 +6,6 @@ import json
 import logging
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -18,8 +17,9 @@ from abduce.program.language.render import render
 from abduce.pyreason_engine import run
 from abduce.pyreason_engine.patterns import refusal
 from abduce.pyreason_engine.translation import analyse, rules_behind, translate
+from abduce.support import children
 from abduce.support.errors import InputError, require
-from abduce.support.files import replacing_folder
+from abduce.support.outputs import Folder, replacing_folder
 
 ERRORS = ("predicts/3", "error/3", "error_at/4")
 """What Π_i derives before any pair is accepted."""
@@ -62,7 +62,7 @@ def derive(
 
 def export(atoms: Database, folder: Path) -> None:
     """Write Π_i, Π_helper, Π_dom and the facts under one hypothesis, with a script to run them."""
-    with replacing_folder(folder, _NAMES) as draft:
+    with replacing_folder(folder, Folder.PYREASON) as draft:
         _write(atoms, ALL, draft)
 
 
@@ -112,7 +112,7 @@ def _comment(text: str) -> str:
 
 def _run(folders: Sequence[Path]) -> None:
     log.info("running PyReason (once after installing, it compiles for over ten minutes)")
-    command = [sys.executable, "-P", run.__file__, "--no-trace", *map(str, folders)]
+    command = children.python(run.__file__, "--no-trace", *map(str, folders))
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import jinja2
 
-from abduce.support.files import write_text
+from abduce.support.outputs import PAGE, write_text
 
 _ENVIRONMENT = jinja2.Environment(
     loader=jinja2.PackageLoader("abduce.report"),
@@ -17,4 +17,4 @@ _ENVIRONMENT = jinja2.Environment(
 
 def write_page(path: Path, template: str, **values: object) -> None:
     """Render a template that extends `page.html.j2`."""
-    write_text(path, _ENVIRONMENT.get_template(template).render(**values))
+    write_text(path, _ENVIRONMENT.get_template(template).render(**values), PAGE)

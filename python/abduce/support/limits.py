@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from abduce.support.errors import InputError
+from abduce.support.files import note_read
 
 FILE_BYTES = 2**31
 """One file of predictions, truth or records. Embeddings are mapped from disk and have no limit."""
@@ -27,6 +28,8 @@ def check(count: int, limit: int, what: str, source: object) -> None:
 
 
 def check_size(path: Path, limit: int = FILE_BYTES) -> None:
+    """For a file that is about to be read, which no output may then replace."""
+    note_read(path)
     try:
         check(path.stat().st_size, limit, "bytes", path)
     except OSError as error:

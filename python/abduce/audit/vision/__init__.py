@@ -3,6 +3,7 @@
 Top views need the `images` extra, and photographs the `vision` extra. Each loads on first use.
 """
 
+import logging
 import math
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from abduce.audit.knowledge import Knowledge
     from abduce.audit.records import Records
     from abduce.audit.vision.model import VisionModel
+
+log = logging.getLogger(__name__)
 
 MARKER = "heads.json"
 BACKBONE = "facebook/dinov2-small"
@@ -71,6 +74,10 @@ def load_evidence(
 
         model = VisionModel.load(heads, backbone)
         found.append(ImageEvidence(knowledge, records, views.photographs, model))
+    elif heads or backbone:
+        log.warning("warning: %s has no photographs, so the heads are not used", images)
+    if scale is not None and not views.top:
+        log.warning("warning: %s has no top views, so the scale is not used", images)
     if views.top:
         from abduce.audit.vision.overhead import OverheadEvidence
 

@@ -8,6 +8,7 @@ import transformers
 from PIL import Image
 
 from abduce.support.errors import InputError
+from abduce.support.files import note_read
 
 _ATTENTION = {"dinov2": "sdpa", "vit": "sdpa", "resnet": "eager", "convnext": "eager"}
 """The architectures that are read. Naming the attention keeps a config from choosing a kernel."""
@@ -18,6 +19,8 @@ class Backbone:
 
     def __init__(self, name: str) -> None:
         self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
+        for file in Path(name).glob("*"):
+            note_read(file)
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:

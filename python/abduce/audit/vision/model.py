@@ -18,7 +18,8 @@ from abduce.audit.vision.network import Heads
 from abduce.audit.vision.pictures import fitted, open_image
 from abduce.audit.vision.readings import Reading
 from abduce.support.errors import InputError
-from abduce.support.files import read_text, replacing_folder
+from abduce.support.files import read_text
+from abduce.support.outputs import Folder, replacing_folder
 
 FORMAT = 1
 Side = Annotated[int, msgspec.Meta(ge=32, le=1024)]
@@ -103,7 +104,7 @@ class VisionModel:
 
     def save(self, folder: Path) -> None:
         tensors = self.network.state_dict() | vars(self.basis) | vars(self.memory)
-        with replacing_folder(folder, MARKER) as draft:
+        with replacing_folder(folder, Folder.HEADS) as draft:
             (draft / MARKER).write_bytes(msgspec.json.format(msgspec.json.encode(self.description)))
             contiguous = {name: tensor.contiguous() for name, tensor in tensors.items()}
             (draft / "heads.safetensors").write_bytes(safetensors.torch.save(contiguous))

@@ -10,6 +10,7 @@ from PIL import Image
 
 from abduce.audit.vision.pictures import BadImage, open_image
 from abduce.support.errors import require
+from abduce.support.files import note_read
 
 MOST_SVG_BYTES = 5_000_000
 MOST_SVG_DEPTH = 100
@@ -34,6 +35,7 @@ def read_outline(path: Path) -> tuple[np.ndarray, float]:
 
 
 def _rendered(path: Path) -> tuple[Image.Image, float]:
+    note_read(path)
     resvg = require("resvg_py", "images")
     try:
         if path.stat().st_size > MOST_SVG_BYTES:

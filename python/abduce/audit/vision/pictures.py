@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from abduce.support.errors import InputError
+from abduce.support.files import note_read
 
 MOST_PIXELS = 64_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF")  # Not EPS, which would run Ghostscript.
@@ -19,6 +20,7 @@ class BadImage(InputError):
 
 def open_image(path: Path, about: tuple[int, int] | None = None) -> Image.Image:
     """The upright image in a file. A JPEG may be decoded at a reduced size, down to `about`."""
+    note_read(path)
     too_large = f"{path}: has more than {MOST_PIXELS:,} pixels; reduce it"
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:

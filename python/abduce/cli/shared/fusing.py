@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 from abduce.cli.shared import inputs
 from abduce.cli.shared.options import seconds, share
 from abduce.support.errors import InputError
-from abduce.support.files import check_not_input
 
 if TYPE_CHECKING:
     from abduce.formats import ReadOptions
     from abduce.fusion.fused import Fused
     from abduce.fusion.fuser import Fuser
     from abduce.fusion.run import Run
-    from abduce.scene.data import Detections, Scene
+    from abduce.scene.data import Scene
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -64,6 +63,7 @@ def read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOptions
 
 
 def _read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOptions"]:
+    from abduce.formats import read_predictions
     from abduce.fusion.fuser import Fuser
 
     if args.no_fit or args.model is None or Path(args.model).is_file():
@@ -76,7 +76,7 @@ def _read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOption
             raise InputError(f"{paths[0]}: is a model; give PREDICTIONS after it, and no --no-fit")
         options = inputs.read_options(args)
         scene = align(
-            _read(paths, options, args),
+            read_predictions(paths, options),
             categories=options.categories,
             class_map=options.class_map,
             images=options.images,
@@ -84,23 +84,9 @@ def _read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOption
         return from_scene(scene), scene, options
     fuser = Fuser.load(args.model)
     options = inputs.read_options(args, fuser.models)
-    predictions = _read(args.predictions, options, args)
+    predictions = read_predictions(args.predictions, options)
     scene = fuser.align(predictions, class_map=options.class_map, images=options.images)
     return fuser, scene, options
-
-
-def _read(
-    paths: list[str], options: "ReadOptions", args: argparse.Namespace
-) -> dict[str, "Detections"]:
-    from abduce.formats import read_predictions
-
-    predictions = read_predictions(paths, options)
-    sources = (found.source for found in predictions.values())
-    check_not_input(
-        (getattr(args, name, None) for name in ("output", "trace", "report")),
-        [*paths, *sources, *args.rules, args.dataset, args.images, args.classes, args.class_map],
-    )
-    return predictions
 
 
 def solve(run: "Run", args: argparse.Namespace) -> "Fused":

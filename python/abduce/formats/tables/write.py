@@ -12,7 +12,7 @@ import numpy as np
 from abduce.scene.data import Array
 from abduce.support import limits
 from abduce.support.errors import InputError, require
-from abduce.support.files import replacing_file
+from abduce.support.outputs import FILE, Kind, is_stream, replacing_file
 
 Columns = Mapping[str, Sequence[Any] | Array]
 
@@ -23,19 +23,27 @@ _BATCH = 16384
 _SHEET_ROWS = 1_048_575
 
 
-def write_table(path: str | Path, columns: Columns, suffix: str | None = None) -> None:
+def write_table(
+    path: str | Path, columns: Columns, suffix: str | None = None, kind: Kind = FILE
+) -> None:
     """Write equally long columns in the format of `suffix`, by default the path's own.
 
-    None and NaN are empty cells. The earlier file stays until the new one is complete.
+    None and NaN are empty cells.
     """
     path = Path(path)
-    suffix = suffix or path.suffix.lower()
-    if suffix not in _WRITERS:
-        raise InputError(f"{path}: the name must end in one of {', '.join(_WRITERS)}")
+    suffix = suffix or table_suffix(path)
     if suffix == ".xlsx":
         limits.check(max(map(len, columns.values()), default=0), _SHEET_ROWS, "rows", path)
-    with replacing_file(path) as draft:
+    with replacing_file(path, kind) as draft:
         _WRITERS[suffix](draft, columns)
+
+
+def table_suffix(path: Path) -> str:
+    """The format of a table with this name. A stream with no suffix gets CSV."""
+    suffix = path.suffix.lower() or (".csv" if is_stream(path) else "")
+    if suffix not in _WRITERS:
+        raise InputError(f"{path}: the name must end in one of {', '.join(_WRITERS)}")
+    return suffix
 
 
 def _batches(columns: Columns) -> Iterator[list[list[Any]]]:

@@ -1,6 +1,7 @@
 """From labelled detections to a Fuser."""
 
 import logging
+import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -24,6 +25,7 @@ from abduce.scene.data import ClassMap, Id, ImageInfo, Labelled, Scene
 from abduce.scene.matching import in_fractions
 from abduce.scene.naming import listing
 from abduce.scene.parts import joined, targets_of, with_models
+from abduce.support import children, interrupts
 from abduce.support.errors import InputError
 from abduce.support.progress import progress
 
@@ -58,10 +60,12 @@ def fit(
     alone = [_own_scene(name, scenes) for name in names]
 
     # One thread for linear algebra gives the same model on any number of cores.
-    with warnings.catch_warnings(), threadpool_limits(1):
+    # scikit-learn's networks take Ctrl-C as the end of their training.
+    with warnings.catch_warnings(), threadpool_limits(1), interrupts.kept():
         warnings.simplefilter("ignore", ConvergenceWarning)
         jobs = -1 if sum(map(len, alone)) > _PARALLEL_ROWS else 1
-        found = Parallel(jobs, return_as="generator")(map(delayed(_lesson), alone))
+        watch = {"initializer": children.end_with, "initargs": (os.getpid(),)}
+        found = Parallel(jobs, return_as="generator", **watch)(map(delayed(_lesson), alone))
         lessons = list(progress(found, "learning each model's errors", len(alone)))
         learned = _learned(lessons, scenes[0], sets, class_map)
         learned = replace(learned, context=combination.learn_context(learned, alone))

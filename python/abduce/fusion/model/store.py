@@ -13,7 +13,8 @@ from abduce.fusion.model.learned import Learned
 from abduce.fusion.model.rule_files import RuleFiles, file_stems
 from abduce.program.language.source import Source
 from abduce.support.errors import InputError
-from abduce.support.files import read_text, replacing_folder
+from abduce.support.files import read_text
+from abduce.support.outputs import Folder, replacing_folder
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -25,7 +26,7 @@ def is_model(folder: Path) -> bool:
 
 
 def save(folder: Path, learned: Learned, rules: RuleFiles) -> None:
-    with replacing_folder(folder, MANIFEST) as draft:
+    with replacing_folder(folder, Folder.MODEL) as draft:
         for path, source in rules.items():
             (draft / "rules" / path).parent.mkdir(parents=True, exist_ok=True)
             (draft / "rules" / path).write_text(source.text, encoding="utf-8")

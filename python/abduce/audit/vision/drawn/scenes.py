@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFilter
 from scipy.spatial.transform import Rotation
 
 from abduce.audit.vision.drawn.airframes import Family, build
-from abduce.support.files import replacing_folder
+from abduce.support.outputs import Folder, replacing_folder
 from abduce.support.progress import progress
 
 SIZE = (280, 168)
@@ -53,7 +53,7 @@ def draw(family: Family, number: int, occlusion: float = 0.25) -> Drawing:
 def write_folder(folder: Path, families: Iterable[int], each: int) -> None:
     """Write `each` pictures of the numbered families as a training folder."""
     rows = []
-    with replacing_folder(folder, "labels.csv") as draft:
+    with replacing_folder(folder, Folder.DRAWINGS) as draft:
         for place in ("images", *(f"masks/{part}" for part in PARTS)):
             (draft / place).mkdir(parents=True)
         for family in map(Family.numbered, progress(families, "drawing")):

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from abduce.audit import vision
+from abduce.cli.shared.parsing import Output
 from abduce.support.errors import InputError, require
+from abduce.support.outputs import Folder
 
 if TYPE_CHECKING:
     from abduce.audit.axioms import Evidence
@@ -47,7 +49,15 @@ def add_commands(commands: Any) -> None:
     add = fit.add_argument
     add("folder", type=Path, help="holds labels.csv, its images and any masks/PART/")
     add("--knowledge", required=True, metavar="NAME|FILE", help="declares the visual predicates")
-    add("-o", "--output", type=Path, required=True, metavar="HEADS", help="a folder for the heads")
+    add(
+        "-o",
+        "--output",
+        action=Output,
+        plan=Folder.HEADS,
+        required=True,
+        metavar="HEADS",
+        help="a folder for the heads",
+    )
     add("--backbone", default=vision.BACKBONE, metavar="NAME|FOLDER", help="(%(default)s)")
     add(
         "--size",
@@ -72,7 +82,9 @@ def add_commands(commands: Any) -> None:
     summary = "draw imaginary aircraft with part masks, as a folder for fit-images"
     draw = commands.add_parser("draw", help=summary, description=summary)
     draw.set_defaults(action=_draw)
-    draw.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER")
+    draw.add_argument(
+        "-o", "--output", action=Output, plan=Folder.DRAWINGS, required=True, metavar="FOLDER"
+    )
     draw.add_argument("--families", type=int, default=128, help="how many (%(default)s)")
     draw.add_argument("--first", type=int, default=0, help="the first family's number (0)")
     draw.add_argument("--each", type=int, default=16, help="images of each family (%(default)s)")
@@ -87,9 +99,7 @@ def _size(text: str) -> tuple[int, int]:
 
 def _fit(args: argparse.Namespace) -> None:
     from abduce.audit.knowledge import load_knowledge
-    from abduce.support.files import check_replaceable
 
-    check_replaceable(args.output, vision.MARKER)
     knowledge = load_knowledge(args.knowledge)
     options = {
         name: getattr(args, name) for name in ("backbone", "size", "epochs", "grounding", "seed")
