@@ -10,6 +10,8 @@ from abduce.program.solving import Status
 from abduce.scene.data import Array
 
 Solver = Literal["asp", "ip", "hs"]
+Encoding = Literal["shipped", "edited", "other objective"]
+"""The search's rule files: as shipped, edited but still maximising Pred, or with another aim."""
 
 
 @dataclass(frozen=True)

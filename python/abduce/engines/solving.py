@@ -10,18 +10,21 @@ from abduce.engines.search import Best
 from abduce.support.errors import InputError
 
 
-def solve(problem: Problem, solver: Solver = "asp", time_limit: float | None = None) -> Answer:
+def solve(
+    problem: Problem, solver: Solver = "asp", time_limit: float | None = None, shortcut: bool = True
+) -> Answer:
     """The hypothesis with the highest Pred within the budget, or the best found within the limit.
 
     Ties go to fewer conflicts, then more accepted pairs, then the pairs first by model and class
     name, then the lower ε. Without `time_limit`, in seconds, the limit counts work.
+    With `shortcut`, ASP and IP do not run when every pair fits the budget.
     """
     if solver not in ("asp", "ip", "hs"):
         raise InputError(f"unknown solver {solver!r}: choose asp, ip or hs")
     _refuse_nonsense(problem, time_limit)
     if solver == "hs":
         return _greedy(problem)
-    if answer := _everything(problem):
+    if shortcut and (answer := _everything(problem)):
         return answer
     if solver == "ip":
         from abduce.engines import ip

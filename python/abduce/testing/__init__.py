@@ -59,14 +59,13 @@ def assert_same_labels(first: Outcome, second: Outcome) -> None:
 
 
 def assert_engines_agree(outcome: Outcome) -> None:
-    """ASP and IP give the same answer and labels, and HS does no better."""
-    comparison = compare_engines(outcome)
-    runs = comparison.runs
-    agree = "ip" in runs and runs["asp"].answer == runs["ip"].answer
-    _require(
-        agree and ("hs" not in runs or runs["hs"].answer.pred <= runs["asp"].answer.pred),
-        comparison,
-    )
+    """All three engines run. ASP and IP give the same answer, and HS does no better."""
+    comparison, own = compare_engines(outcome), reasoning_of(outcome).answer
+    answers = {name: run.answer for name, run in comparison.runs.items()}
+    _require("asp" in answers and answers["asp"] == answers.get("ip"), comparison)
+    best = answers["asp"]
+    _require(answers.get("hs", best).pred <= best.pred, comparison)
+    _require(own.status != "optimal" or own == best, f"the run itself gave {own}", comparison)
 
 
 def assert_infeasible(outcome: Outcome) -> None:

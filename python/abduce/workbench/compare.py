@@ -104,13 +104,13 @@ def compare(outcomes: Mapping[str, Outcome]) -> Comparison:
 
 
 def compare_engines(outcome: Outcome, solvers: Sequence[Solver] = get_args(Solver)) -> Comparison:
-    """The same task solved by each engine that can represent it."""
+    """The same task solved by each engine that can represent it, even where none is needed."""
     reasoning = reasoning_of(outcome)
     runs, seconds, notes = {}, {}, []
     for solver in solvers:
         start = time.perf_counter()
         try:
-            runs[solver] = reasoning.deduction.abduce(reasoning.delta, solver)
+            runs[solver] = reasoning.deduction.abduce(reasoning.delta, solver, shortcut=False)
         except InputError as refusal:
             notes.append(str(refusal).partition("\n")[0])
         seconds[solver] = time.perf_counter() - start

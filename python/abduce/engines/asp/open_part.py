@@ -16,8 +16,7 @@ from abduce.program.solving import Limit, shoot
 from abduce.scene.data import Array
 from abduce.support.resources import ENCODINGS
 
-OPTIONS = ("--configuration=trendy", "--models=0")
-"""How the ASP engine sets up clingo."""
+CONFIGURATION = "--configuration=trendy"
 
 FACT_WORK = 10
 """The work of writing and grounding one fact."""
@@ -109,7 +108,9 @@ class Part:
         limits = (
             f"budget({budget.numerator},{budget.denominator}). most({min(most_conflicts, total)})."
         )
-        return driver.ground_own("\n".join([limits, *self._program()]), OPTIONS)
+        return driver.ground_own(
+            "\n".join([limits, *self._program()]), [CONFIGURATION, "--models=0"]
+        )
 
     def choice(self, model: clingo.Model) -> Array:
         choice = self.fixed.copy()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from abduce.fusion.reasoning.rules import Rules, stock_domain
+from abduce.fusion.reasoning.shipped import missing_from
 from abduce.fusion.reasoning.steps import Deduction, deduce
 from abduce.program.language.source import Source
 from abduce.support.resources import ENCODINGS
@@ -11,10 +12,9 @@ from abduce.support.resources import ENCODINGS
 def rules_of_files(sources: Iterable[Source], own_domain: bool = False) -> Rules:
     """The sources with the shipped Π_helper and Π_dom, unless they have their `own_domain`."""
     sources = list(sources)
-    texts = {source.text for source in sources}
     shipped = [Source.read(ENCODINGS / "fusion" / "names.lp")]
     shipped += () if own_domain else stock_domain()
-    return Rules([*sources, *(source for source in shipped if source.text not in texts)])
+    return Rules([*sources, *missing_from(sources, shipped)])
 
 
 def deduce_files(

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property
 
+from abduce.engines.problem import Encoding
+from abduce.fusion.reasoning.shipped import missing_from
 from abduce.program.grounding.database import Database
 from abduce.program.language import lint
 from abduce.program.language.analysis import Program
@@ -40,8 +42,7 @@ class Rules(Program):
 
     def __init__(self, sources: Iterable[Source]) -> None:
         sources = list(sources)
-        texts = {source.text for source in sources}  # An export brings its own.
-        super().__init__([*sources, *(s for s in encodings() if s.text not in texts)])
+        super().__init__([*sources, *missing_from(sources, encodings())])
         lint.refuse_quoted_numbers(self)
         self.warned = False
         for rule in self.rules:
@@ -96,9 +97,23 @@ class Rules(Program):
             return f"the rule at {extra[0]}"
         if missing := [rule for meaning, rule in stock.items() if meaning not in own]:
             return f"a program without the rule {missing[0].text}"
+        for word, definition in _stock().definitions.items():
+            if (mine := self.definitions.get(word)) is None:
+                return f"a program without {definition.text}"
+            if mine.fill(mine.shape.terms[0]) != definition.fill(definition.shape.terms[0]):
+                return f"the constant at {mine}"
         if stated := sorted(self.facts.keys() & (self.chosen | _CANDIDATES)):
             return f"the facts of {stated[0]}"
         return None
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        """How far the search is still the shipped one."""
+        if {source.text for source in encodings()} <= {source.text for source in self.sources}:
+            return "shipped"
+        aims = (r for r in _stock().rules if r.shape.kind == "objective")
+        kept = all(r.meaning in self._task for r in aims if "assign/2" in r.shape.reads)
+        return "edited" if kept else "other objective"
 
     @cached_property
     def _task(self) -> dict[object, Statement]:

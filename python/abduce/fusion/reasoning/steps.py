@@ -69,7 +69,7 @@ class Deduction(Database):
             delta = min(delta, Fraction(int(top), int(bottom)))
         return self.task.within(delta)
 
-    def abduce(self, delta: Fraction, solver: Solver = "asp") -> "Reasoning":
+    def abduce(self, delta: Fraction, solver: Solver = "asp", shortcut: bool = True) -> "Reasoning":
         if delta < 0:
             raise InputError(f"δ must be zero or more, not {float(delta)}")
         general = solver == "asp" and self.program.departure
@@ -78,7 +78,7 @@ class Deduction(Database):
             answer = Answer("infeasible", 0, 0, None, {})
             return Reasoning(self, delta, problem, answer, self._settled({}))
         if problem is not None:
-            answer = engines.solve(problem, solver, self.time_limit)
+            answer = engines.solve(problem, solver, self.time_limit, shortcut)
             return Reasoning(self, delta, problem, answer, self.decide(answer.accepted))
 
         from abduce.engines.asp.whole_program import solve_program
@@ -87,7 +87,7 @@ class Deduction(Database):
         rules = "\n".join(rule.text for rule in self.program.abduction)
         sources = [Source("abduction", rules + shown), *self.search_facts(delta)]
         self.try_grounding(self.program.abduction, sources)
-        answer, model = solve_program(sources, self.time_limit)
+        answer, model = solve_program(sources, self.time_limit, self.program.encoding)
         return Reasoning(self, delta, None, answer, self._settled(relations.read(model)))
 
     def decide(self, accepted: Hypothesis) -> Database:
