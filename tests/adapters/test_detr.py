@@ -86,3 +86,45 @@ def test_a_backbone_without_a_trained_head_is_refused(tmp_path, caplog):
     images = noise_images(tmp_path / "images", [(64, 64)])
     assert detect(tmp_path / "model", images, tmp_path / "out.json") == 2
     assert "of the model's weights" in caplog.text
+
+
+def padded(family, folder):
+    """A tiny model whose processor fits an image into 64 × 64 and pads the rest."""
+    model, processor, _ = tiny_model(family)
+    model.save_pretrained(folder)
+    size, pad = {"max_height": 64, "max_width": 64}, {"height": 64, "width": 64}
+    processor = type(processor)(size=size, do_pad=True, pad_size=pad)
+    processor.save_pretrained(folder)
+    return model, processor
+
+
+@pytest.mark.parametrize("family", ["Detr", "RTDetr", "Yolos"])
+def test_boxes_are_fractions_of_the_padded_input(tmp_path, family):
+    from PIL import Image
+
+    model, processor = padded(family, tmp_path / "model")
+    images = noise_images(tmp_path / "images", [(200, 100)])
+    assert detect(tmp_path / "model", images, tmp_path / "out.json") == 0
+    outputs = model(**processor(images=Image.open(images / "frame_0.png"), return_tensors="pt"))
+    # The image fills the upper half, so the whole input is 200 × 200 of its pixels.
+    (whole,) = processor.post_process_object_detection(outputs, 0.05, [(200, 200)])
+    left, top, right, bottom = whole["boxes"][whole["scores"].argmax()].tolist()
+    best = saved(tmp_path / "out.json")[0][0]
+    assert best["bbox"] == pytest.approx([left, top, right - left, bottom - top], abs=0.01)
+
+
+def test_a_size_above_the_padding_scales_the_padding(tmp_path):
+    padded("RTDetr", tmp_path / "model")
+    images = noise_images(tmp_path / "images", [(200, 100)])
+    assert detect(tmp_path / "model", images, tmp_path / "out.json", "--size", 128) == 0
+    assert saved(tmp_path / "out.json")[0]
+
+
+def test_a_size_that_the_model_cannot_take_is_refused(tmp_path, caplog):
+    model, processor, _ = tiny_model("RTDetr")
+    model.save_pretrained(tmp_path / "model")
+    processor.save_pretrained(tmp_path / "model")
+    images = noise_images(tmp_path / "images", [(64, 64)])
+    assert detect(tmp_path / "model", images, tmp_path / "out.json", "--size", 100) == 2
+    assert "at --size 100" in caplog.text
+    assert not (tmp_path / "out.json").exists()

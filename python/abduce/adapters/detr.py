@@ -17,12 +17,26 @@ def load(name: str, options: Options) -> Detector:
     device = options.torch_device()
     model, processor = _pretrained(transformers, name)
     model.to(device).eval()
-    resizing = {"size": _scaled(dict(processor.size), options.size)} if options.size else {}
+    resizing = _resizing(processor, options.size) if options.size else {}
 
     @torch.inference_mode()
     def predict(images: list[Any]) -> list[dict[str, Any]]:
-        outputs = model(**processor(images=images, return_tensors="pt", **resizing).to(device))
-        sizes = [(image.height, image.width) for image in images]
+        try:
+            inputs = processor(images=images, return_tensors="pt", **resizing)
+            outputs = model(**inputs.to(device))
+        except (RuntimeError, ValueError) as error:
+            at = f"at --size {options.size}" if options.size else "at its own size"
+            raise InputError(
+                f"{name}: cannot run on {images[0].width} × {images[0].height} images {at} "
+                f"({first_line(error)}). Some models need a size that is a multiple of 32"
+            ) from None
+        # The boxes are fractions of the padded input, whose top left corner holds the image.
+        height, width = images[0].height, images[0].width
+        if processor.do_pad and processor.pad_size:
+            bare = processor(images=images[:1], return_tensors="pt", do_pad=False, **resizing)
+            height *= inputs["pixel_values"].shape[-2] / bare["pixel_values"].shape[-2]
+            width *= inputs["pixel_values"].shape[-1] / bare["pixel_values"].shape[-1]
+        sizes = [(height, width)] * len(images)
         results = processor.post_process_object_detection(outputs, options.min_score, sizes)
 
         # Each family picks its boxes in its own way, and none says from which queries. So pick
@@ -71,8 +85,12 @@ def _pretrained(transformers: Any, name: str) -> tuple[Any, Any]:
     return model, processor
 
 
-def _scaled(size: dict[str, int | None], shortest: int) -> dict[str, int]:
-    """The processor's own limits on the input's sides, scaled so that the least is `shortest`."""
-    limits = {side: pixels for side, pixels in size.items() if pixels}
-    least = min(limits.values())
-    return {side: round(pixels * shortest / least) for side, pixels in limits.items()}
+def _resizing(processor: Any, shortest: int) -> dict[str, dict[str, int]]:
+    """The processor's limits on the input's sides and its padding, scaled as the least side is."""
+    own = {"size": dict(processor.size), "pad_size": dict(processor.pad_size or {})}
+    least = min(filter(None, own["size"].values()))
+    return {
+        key: {side: round(pixels * shortest / least) for side, pixels in sides.items() if pixels}
+        for key, sides in own.items()
+        if sides
+    }

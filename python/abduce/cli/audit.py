@@ -136,6 +136,10 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int | None:
     if getattr(args, "seed", 0) < 0:
         raise InputError("--seed must not be negative")
+    tables = [getattr(args, "fleet", None), getattr(args, "records", None)]
+    tables += (getattr(args, "edits", None) or [])[:1]
+    if not any(table.suffix.lower() in (".xlsx", ".xlsm") for table in tables if table):
+        idle(args, "--sheet", "when no table is a workbook")
     return args.action(args)
 
 
@@ -149,6 +153,8 @@ def _fit(args: argparse.Namespace) -> None:
     from abduce.audit.fit import FALSE_ALARMS, fit
     from abduce.audit.knowledge import load_knowledge
 
+    if args.untrained:
+        idle(args, "--false-alarms --seed", "with --untrained")
     knowledge = load_knowledge(args.knowledge)
     fleet = _read(args.fleet, knowledge, args)
     model = fit(

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from abduce.cli.shared import fusing
+from abduce.cli.shared import fusing, unused
+from abduce.cli.shared.parsing import idle, options_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,10 +34,12 @@ def run(args: argparse.Namespace) -> int:
         fuser, scene, _ = fusing.read_scene(args)
         findings = check(sources, fuser, args.method)
         prepared = fuser.prepare(scene, method=args.method, rules=sources)
+        unused.by_rules(args, [prepared.rules])
         more = effects(fusing.solve(prepared, args).reasoning, sources)
         findings.warnings += more.warnings
         findings.notes += more.notes
     else:
+        idle(args, options_of(fusing.configure) - {"--method", "--rules"}, "without PREDICTIONS")
         findings = check(sources, Fuser.load(args.model) if args.model else None, args.method)
     count = len(findings.warnings)
     warnings = counted(count, "warning") if count else "no warnings"

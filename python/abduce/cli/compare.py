@@ -6,6 +6,7 @@ from pathlib import Path
 
 from abduce.cli.shared import fusing
 from abduce.cli.shared.examining import FORMS, Subject
+from abduce.cli.shared.parsing import idle
 from abduce.support.errors import InputError
 
 
@@ -39,8 +40,13 @@ def run(args: argparse.Namespace) -> None:
             "--optima compares hypotheses under one set of rules; add rules with --rules"
         )
     subject = Subject(args)
+    edited = subject.with_rules_of(args.against) if args.against else None
+    subject.tell_unused(args.more, edited)
+    if args.json:
+        idle(args, "--show", "with --json, which lists every object")
+    if not (args.more or args.against):
+        idle(args, "--solver", "without --with or --against")
     if args.more or args.against:
-        edited = subject.with_rules_of(args.against) if args.against else None
         comparison = compare({"before": subject.solve(), "after": subject.solve(args.more, edited)})
     elif args.optima:
         comparison = compare_optima(subject.solve(), args.optima)

@@ -80,6 +80,8 @@ def run(args: argparse.Namespace) -> None:
     if args.name == "budget" and (args.epsilon, args.delta) != (None, None):
         raise InputError("the experiment budget sweeps ε and δ: leave out --epsilon and --delta")
     _tell_idle(args)
+    if args.name in ("thresholds", "detectors", "ablation"):
+        args.methods = None
     contest, scenes, protocols = judging.read(args, _EXPERIMENTS[args.name])
     scenes = {
         name: flip_labels(scene, args.flip, models=args.attacked[0], forge=args.forge)
@@ -119,5 +121,5 @@ def _tell_idle(args: argparse.Namespace) -> None:
         *(args.methods or ())
     }:
         idle(args, "--methods", f"for the baselines, which the experiment {args.name} does not run")
-    if not any(args.rates):
+    if args.name == "attack" and not any(args.rates):
         idle(args, "--attacked --seeds --forge", "when no rate is above 0")

@@ -4,6 +4,7 @@ import argparse
 
 from abduce.cli.shared import fusing
 from abduce.cli.shared.examining import FORMS, Subject
+from abduce.cli.shared.parsing import idle
 from abduce.support.errors import InputError
 
 
@@ -41,8 +42,14 @@ def run(args: argparse.Namespace) -> None:
     from abduce.workbench import explain
     from abduce.workbench.outcome import reasoning_of
 
+    if args.object is None and args.detection is None:
+        idle(args, "--why-not", "without --object or --detection")
+    if args.in_image is not None:
+        idle(args, "--depth", "with --in-image")
     try:
-        outcome = Subject(args).solve()
+        subject = Subject(args)
+        subject.tell_unused()
+        outcome = subject.solve()
         reasoning_of(outcome).require_answer()
     except Clash as clash:
         print(clash)

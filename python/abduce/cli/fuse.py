@@ -4,7 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from abduce.cli.shared import fusing, workers
+from abduce.cli.shared import fusing, unused, workers
 from abduce.cli.shared.options import share
 from abduce.cli.shared.parsing import Output, idle
 from abduce.support.outputs import PAGE, Folder, plan
@@ -91,6 +91,7 @@ def run(args: argparse.Namespace) -> None:
         run = fuser.prepare(
             scene, method=args.method, rules=args.rules, client=client, deduction=args.deduction
         )
+        unused.by_rules(args, [run.rules])
         fused, lowest = fusing.solve(run, args), args.min_score
         found = fused.detections if lowest is None else fused.candidates(float(lowest))
     lines = summary(fused)

@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from abduce.cli.shared import inputs
+from abduce.cli.shared import inputs, unused
 from abduce.cli.shared.options import share
 
 
@@ -42,5 +42,6 @@ def run(args: argparse.Namespace) -> None:
         images=options.images,
         regions=read_regions(args.regions, options.image_size) if args.regions else None,
     )
+    unused.by_rules(args, [fuser.rules(args.method, args.rules)])
     rows = list(overlap(fuser, scene, method=args.method, epsilons=args.epsilon, rules=args.rules))
     print(json.dumps(rows) if args.json else as_text({r.pop("epsilon"): r for r in rows}, "ε"))

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from abduce.cli.shared import fusing
+from abduce.cli.shared import fusing, unused
+from abduce.cli.shared.parsing import idle, options_of
 from abduce.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,6 +28,15 @@ class Subject:
             self.fuser, self.scene, _ = fusing.read_scene(args)
         elif args.delta is None:
             raise InputError("give --delta with .lp files")
+        else:
+            used = {"--solver", "--delta", "--rules", "--time-limit"}
+            idle(args, options_of(fusing.configure) - used, "on .lp files")
+
+    def tell_unused(self, more: "Sequence[Path]" = (), edited: "Fuser | None" = None) -> None:
+        if not self.files:
+            method, rules = self.args.method, self.args.rules
+            runs = ((self.fuser, rules), (edited or self.fuser, [*rules, *more]))
+            unused.by_rules(self.args, (fuser.rules(method, own) for fuser, own in runs))
 
     def solve(self, more: "Sequence[Path]" = (), fuser: "Fuser | None" = None) -> "Outcome":
         args = self.args

@@ -7,14 +7,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from abduce.cli.shared import inputs
+from abduce.cli.shared import inputs, unused
 from abduce.cli.shared.options import seconds, share
+from abduce.cli.shared.parsing import idle
 from abduce.evaluate import METHODS, PROTOCOLS
 from abduce.support.errors import InputError
 
 if TYPE_CHECKING:
     from abduce.evaluate.methods import Contest
     from abduce.fusion.fuser import Fuser
+    from abduce.fusion.measure.evidence import Method
     from abduce.scene.data import Scene
 
 log = logging.getLogger(__name__)
@@ -96,10 +98,23 @@ def read(
         if boxes:
             log.info('WBF is left out; to add it, run pip install ".[wbf]" in the abduce checkout')
     fuser = fuser.using(args.errors) if args.errors else fuser
+    _tell_unused(args, fuser, methods)
     contest = Contest(fuser, methods, args.rules, args.epsilon, args.delta, args.time_limit)
     # A classifier has no boxes to group and no ghosts, so the protocols are the same.
     protocols = [args.protocol] if args.protocol else list(PROTOCOLS)[: 1 + boxes]
     return contest, scenes, protocols
+
+
+def _tell_unused(args: argparse.Namespace, fuser: "Fuser", methods: Sequence[str]) -> None:
+    from abduce.evaluate.methods import SOLVERS
+
+    fusing: list[Method] = ["default"] if "default" in methods else []
+    if {*SOLVERS} & {*methods}:
+        fusing.append("paper")
+    if not fusing:
+        options = "--epsilon --delta --rules --errors --regions --time-limit"
+        idle(args, options, "on the baselines, and no method that fuses is chosen")
+    unused.by_rules(args, (fuser.rules(method, args.rules) for method in fusing))
 
 
 def _scenes(

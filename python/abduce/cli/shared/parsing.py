@@ -2,7 +2,7 @@
 
 import argparse
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -72,9 +72,16 @@ def options_in(words: Sequence[str]) -> set[str]:
     return {word.partition("=")[0] for word in words if word.startswith("--")}
 
 
-def idle(args: argparse.Namespace, options: str, when: str) -> None:
+def options_of(configure: Callable[[argparse.ArgumentParser], None]) -> set[str]:
+    """The options that a shared `configure` adds."""
+    configure(parser := Parser(add_help=False))
+    return {option for action in parser._actions for option in action.option_strings}
+
+
+def idle(args: argparse.Namespace, options: str | Collection[str], when: str) -> None:
     """Say that those of the `options` that the user gave do nothing in this run."""
-    if given := [option for option in options.split() if option in args.given]:
+    names = options.split() if isinstance(options, str) else sorted(options)
+    if given := [option for option in names if option in args.given]:
         verb = "has" if len(given) == 1 else "have"
         log.warning("warning: %s %s no effect %s", ", ".join(given), verb, when)
         args.given -= set(given)

@@ -89,11 +89,20 @@ def _check(run: _Run, target: rule.Target, others: Iterable[rule.Target]) -> Non
         reads.doomed.update(dict.fromkeys(replaced, target.path))
     roles = ("predictions", "fused", "table") if in_command else ("fused",)
     if target.kind.role in roles and not target.stream:
-        for home in filter(None, (stamp(target.path.parent), stamp(target.place.parent))):
-            if folder := reads.model_folders.get(home[:2]):
-                raise would_join(target.path, folder)
-            if in_command:
-                reads.joined[home[:2]] = target.path
+        for home in (target.path.parent, target.place.parent):
+            if found_home := stamp(home):
+                if found_home[:2] in reads.model_folders or _among_models(target, home, reads):
+                    raise would_join(target.path, home)
+                if in_command:
+                    reads.joined[found_home[:2]] = target.path
+
+
+def _among_models(target: rule.Target, home: Path, reads: Reads) -> bool:
+    """Whether a result would go to a scene's predictions, which were given file by file."""
+    if target.kind.role == "predictions" or home.name != "predictions":
+        return False
+    others = (path for path in home.iterdir() if path.name != target.place.name)
+    return any(stamp(path) in reads.files for path in others)
 
 
 @contextmanager

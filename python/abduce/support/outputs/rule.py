@@ -97,14 +97,19 @@ def _check_folder(target: Target) -> None:
         raise target.refusal("would be replaced while you are in it; run from outside it")
 
 
+def _takes_truths_name(path: Path, kind: Kind) -> bool:
+    """`labels.csv` does not count, being a natural name for a classifier's fused labels."""
+    return kind.role != "truth" and places.is_truth(path) and path.stem != "labels"
+
+
 def _check_owner(target: Target) -> None:
     place, kind = target.place, target.kind
-    # `labels.csv` is also a natural name for a classifier's fused labels.
-    as_truth = kind.role != "truth" and places.is_truth(place) and place.stem != "labels"
     if _is_empty(place):
-        if as_truth and target.scene == place.parent:
-            raise target.refusal(f"would be read as the truth of {place.parent}; give another name")
+        home = nearest_folder(place)
+        if target.scene == home and _takes_truths_name(home / place.parts[len(home.parts)], kind):
+            raise target.refusal(f"would be read as the truth of {home}; give another name")
         return
+    as_truth = not target.folder and _takes_truths_name(place, kind)
     if not (target.scene or as_truth or not kind.named):
         return
     mark = marks.read(place)
