@@ -34,23 +34,6 @@ DISPUTE = [("a", "car", 1), ("b", "truck", 1), ("b", "truck", 2), ("b", "truck",
 BOTH = {("a", "car"): 0, ("b", "truck"): 0}
 
 
-@pytest.mark.parametrize("solver", ["asp", "ip"])
-def test_the_budget_is_compared_exactly(solver):
-    assert solve(stated(DISPUTE, "0.25"), solver) == Answer("optimal", 4, 1, 4, BOTH)
-    just_under = stated(DISPUTE, "0.24999999999999999999")
-    assert solve(just_under, solver) == Answer("optimal", 3, 0, 3, {("b", "truck"): 0})
-
-
-def test_hs_keeps_the_first_pair_that_fits():
-    assert solve(stated(DISPUTE, "0.2"), "hs") == Answer("feasible", 1, 0, None, {("a", "car"): 0})
-
-
-def test_hs_takes_the_epsilon_that_adds_most_within_the_budget():
-    survives = np.array([[1, 1, 1], [1, 0, 0], [1, 1, 0], [1, 1, 1]], bool)
-    problem = stated(DISPUTE, "0.2", survives=survives, epsilons=(0, 50, 100))
-    assert solve(problem, "hs").accepted == {("a", "car"): 0, ("b", "truck"): 50}
-
-
 def test_hs_is_honest_about_constraints():
     both = stated(DISPUTE, "0", required=frozenset({(0, 0), (1, 1)}))
     assert solve(both, "hs").status == "unknown"

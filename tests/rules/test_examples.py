@@ -32,4 +32,5 @@ def test_stock_clingo(tmp_path):
 
 def test_engines_compared():
     folder = EXAMPLES / "engines_compared"
+    assert "1 passed" in output_of("-m", "abduce", "test", folder)
     assert "5 passed" in output_of("-m", "pytest", "-p", "no:cacheprovider", folder)

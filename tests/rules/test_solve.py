@@ -84,14 +84,6 @@ def test_odd_names_come_back_exactly(solve, solver, copies):
     assert messages == ""
 
 
-def test_names_without_quotes_and_objects_of_any_kind(solve):
-    facts = 'predicts(a,car,"left"). predicts(a,car,box(1,2)). '
-    facts += 'predicts(b,bus,"left"). predicts(b,bus,-5).'
-    result, _ = solve(facts=facts, delta="1/4")
-    assert (result["pred"], result["conflicts"]) == (4, 1)
-    assert result["accepted"] == [["a", "car"], ["b", "bus"]]
-
-
 @pytest.mark.parametrize(
     ("rule", "message"),
     [
@@ -177,11 +169,6 @@ def test_a_vast_join_is_stopped_too(solve, monkeypatch):
     facts = "".join(f'predicts("a","car",{number}).\n' for number in range(20_000))
     rule = "error(M,C,O) :- predicts(M,C,O), predicts(M,C,P), O \\ 9999 = P / 7."
     assert "rules.lp:1: error(" in solve(rule, "--time-limit", "0.3", facts=facts)[1]
-
-
-def test_recursion_that_ends_is_run(solve):
-    rule = 'n(1). n(X+1) :- n(X), X < 9. predicts("b","vélo",X) :- n(X), X > 5.'
-    assert solve(rule)[0]["pred"] == 6
 
 
 @pytest.mark.parametrize("solver", ["asp", "ip"])

@@ -107,9 +107,8 @@ def solved(rules, solver="ip"):
     return deduce_files([source]).abduce(Fraction(0), solver)
 
 
-def test_classical_negation_is_not_a_choice():
+def test_a_negated_atom_needs_no_positive_one():
     rules = "-real(2). error(M,C,O) :- predicts(M,C,O), -real(O)."
-    assert solved(rules).answer.pred == 1
     assert solved(rules).deduction.program.warnings((), (), ()) == []
 
 

@@ -24,6 +24,7 @@ COMMANDS = {
     "experiment": "run the attack, budget and run-time sweeps",
     "solve": "solve the abduction task on fact files",
     "check": "find mistakes in rule files",
+    "test": "run rule tests: .lp files that hold their expected answers",
     "explain": "say why an object or detection got its label",
     "compare": "compare engines or rule sets side by side",
     "overlap": "count the errors that thresholds and domain-knowledge conditions each flag",

@@ -13,6 +13,8 @@ from abduce.fusion.reasoning import Reasoning
 from abduce.fusion.reasoning.files import deduce_files
 from abduce.program.grounding.provenance import Goal
 from abduce.program.language.source import Source
+from abduce.testing.directives import find_rule_tests as find_rule_tests
+from abduce.testing.running import failures as failures
 from abduce.workbench.check import check
 from abduce.workbench.compare import compare, compare_engines
 from abduce.workbench.explain import explain_atom, explain_object
@@ -24,6 +26,12 @@ __tracebackhide__ = True  # pytest then shows the line of the user's test.
 def solve(*programs: str | Path, delta: float | Fraction = 0, solver: Solver = "asp") -> Reasoning:
     """`abduce solve` on files (give a `Path`) and on rules written in place (give a `str`)."""
     return deduce_files(_sources(programs)).abduce(Fraction(str(delta)), solver)
+
+
+def assert_passes(path: Path | str) -> None:
+    """A rule test, which is an `.lp` file with `%!` comments, gets what it expects."""
+    found = failures(path)
+    _require(not found, *found)
 
 
 def assert_clean(

@@ -6,6 +6,7 @@ from abduce.fusion.reasoning.rules import Rules, stock_domain
 from abduce.fusion.reasoning.shipped import missing_from
 from abduce.fusion.reasoning.steps import Deduction, deduce
 from abduce.program.language.source import Source
+from abduce.program.relations import Facts
 from abduce.support.resources import ENCODINGS
 
 
@@ -20,6 +21,10 @@ def rules_of_files(sources: Iterable[Source], own_domain: bool = False) -> Rules
 def deduce_files(
     sources: Iterable[Source], time_limit: float | None = None, own_domain: bool = False
 ) -> Deduction:
-    rules = rules_of_files(sources, own_domain)
+    return deduce_stated(rules_of_files(sources, own_domain), {}, 0, time_limit)
+
+
+def deduce_stated(rules: Rules, facts: Facts, epsilon: int, time_limit: float | None) -> Deduction:
+    """At this ε, unless the files state their own."""
     has_epsilon = "epsilon/1" in rules.facts or "epsilon/1" in rules.deriving
-    return deduce(rules, {}, () if has_epsilon else (0,), time_limit)
+    return deduce(rules, facts, () if has_epsilon else (epsilon,), time_limit)

@@ -95,9 +95,7 @@ class Goal:
             or not (head := statements[0].shape.head)
         ):
             raise InputError(f'{text} is not one atom, such as label("car",12)')
-        program = atoms.program
-        if head.predicate not in {*program.read, *program.deriving, *program.facts, *atoms.facts}:
-            raise InputError(f"no rule or fact mentions {head.predicate}")
+        require_known(atoms, head.predicate)
         return cls.of(atoms, Instance(statements[0], {}), head)
 
     @property
@@ -118,6 +116,12 @@ class Goal:
 
     def true_in(self, atoms: Database, limit: int = 50) -> list["Goal"]:
         return self.among(atoms[self.predicate], limit)
+
+
+def require_known(atoms: Database, predicate: str) -> None:
+    program = atoms.program
+    if predicate not in {*program.read, *program.deriving, *program.facts, *atoms.facts}:
+        raise InputError(f"no rule or fact mentions {predicate}")
 
 
 def candidates(atoms: Database, goal: Goal) -> Iterator[Instance]:

@@ -28,9 +28,9 @@ _shapes: WeakValueDictionary[str, Shape] = WeakValueDictionary()
 
 
 def parse(
-    source: Source, defined: Collection[str] = ()
+    source: Source, defined: Collection[str] = (), runs: bool = True
 ) -> tuple[list[Statement], list[dict[str, Table]]]:
-    """A screened source's statements. Long runs of plain facts come back as tables instead.
+    """A screened source's statements. With `runs`, long runs of plain facts come back as tables.
 
     `defined` lists the names that #const gives a value.
     """
@@ -42,7 +42,9 @@ def parse(
         tables.append(read(run[2]))
         return run[1] + "\n" * run[2].count("\n")
 
-    text = source.text if "%*" in source.text else _RUN_OF_FACTS.sub(lift, source.text)
+    text = source.text
+    if runs and "%*" not in text:
+        text = _RUN_OF_FACTS.sub(lift, text)
     statements: list[Statement] = []
     for node in _trees(Source(source.name, text)):
         line = node.location.begin.line

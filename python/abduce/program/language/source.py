@@ -1,7 +1,7 @@
 """Rule files as text: reading them, their includes, and the slips that clingo would let pass."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -24,33 +24,44 @@ class Source:
     def read(cls, path: Path) -> "Source":
         return cls(str(path), read_text(path))
 
+    def line(self, offset: int) -> int:
+        return self.text.count("\n", 0, offset) + 1
+
     def place(self, offset: int) -> str:
-        line = self.text.count("\n", 0, offset) + 1
-        return f"{self.name}:{line}"
+        return f"{self.name}:{self.line(offset)}"
 
 
 _QUOTE_OR_COMMENT = re.compile(rf"{STRING}|%\*|%.*")
 _IN_BLOCK_COMMENT = re.compile(r"%\*|\*%|%.*")
 
 
+def _strings_and_comments(text: str) -> Iterator[tuple[int, str]]:
+    end = 0
+    while match := _QUOTE_OR_COMMENT.search(text, end):
+        start, end = match.span()
+        depth = int(match[0] == "%*")  # Block comments nest.
+        while depth and (mark := _IN_BLOCK_COMMENT.search(text, end)):
+            depth += {"%*": 1, "*%": -1}.get(mark[0], 0)
+            end = mark.end()
+        yield start, text[start:end]
+
+
+def comments_of(text: str) -> list[tuple[int, str]]:
+    """Each comment with its offset."""
+    return [found for found in _strings_and_comments(text) if found[1][0] == "%"]
+
+
 def code_of(text: str) -> str:
     """The text with comments and the insides of strings blanked, so that offsets still hold."""
-    parts = []
+    parts: list[str] = []
     done = 0
-    while match := _QUOTE_OR_COMMENT.search(text, done):
-        start, end = match.span()
-        parts.append(text[done:start])
-        if match[0] == "%*":
-            depth = 1  # Block comments nest.
-            while depth and (mark := _IN_BLOCK_COMMENT.search(text, end)):
-                depth += {"%*": 1, "*%": -1}.get(mark[0], 0)
-                end = mark.end()
-            parts.append(re.sub(r".", " ", text[start:end]))
-        elif match[0][0] == '"':
-            parts.append('"' + " " * (end - start - 2) + '"')
+    for start, part in _strings_and_comments(text):
+        if part[0] == '"':
+            blank = '"' + " " * (len(part) - 2) + '"'
         else:
-            parts.append(" " * (end - start))
-        done = end
+            blank = re.sub(r".", " ", part) if "\n" in part else " " * len(part)
+        parts += text[done:start], blank
+        done = start + len(part)
     return "".join(parts) + text[done:]
 
 

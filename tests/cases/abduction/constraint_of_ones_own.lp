@@ -1,0 +1,5 @@
+%! load: dispute.lp
+:- #count { Object : assign("truck", Object) } > 2.
+
+%! status: optimal
+%! accepted: ("a","car")
