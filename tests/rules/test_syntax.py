@@ -66,12 +66,11 @@ def program_of(text):
     return Program([Source("rules.lp", text)])
 
 
-@pytest.mark.parametrize("grouped", [True, False])
 @pytest.mark.parametrize("rules", STRATIFIED)
-def test_the_evaluator_agrees_with_clingo(rules, grouped):
+def test_the_evaluator_agrees_with_clingo(rules):
     program = program_of(FACTS + rules)
     assert not program.guessed
-    atoms = Database(program, {}, grouped=grouped)
+    atoms = Database(program, {})
     ours = atoms.source("all", {*program.deriving, *program.facts}, derived=True).text
     control = ground(program.sources)
     with control.solve(yield_=True) as models:

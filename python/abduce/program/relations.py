@@ -4,7 +4,6 @@ Inside, a `Table` is an int64 array with a row for each argument and a column fo
 number stands for itself, and any other term for its place in one list of terms, plus `TERMS`.
 """
 
-import random
 import re
 import threading
 from collections import defaultdict
@@ -15,6 +14,7 @@ from functools import cache, lru_cache
 import clingo
 import numpy as np
 
+from abduce.program.index import Index, Keys, all_differ
 from abduce.program.language.source import STRING
 from abduce.program.language.terms import LARGEST, term
 from abduce.scene.data import Array
@@ -22,8 +22,6 @@ from abduce.support.errors import InputError
 
 Table = Array
 TERMS = 2**32
-FEW = 600
-"""Up to this many atoms, the number of calls to numpy counts for more than the work in them."""
 
 
 @dataclass(frozen=True)
@@ -182,77 +180,20 @@ def read_one(predicate: str, text: str) -> Table:
     return values.reshape(-1, arity(predicate)).T
 
 
-def match(left: Table | list[Array], right: Table | list[Array]) -> tuple[Array, Array]:
+def match(left: Keys, right: Keys) -> tuple[Array, Array]:
     """For each atom of both tables, one atom of `right` that equals it, or -1.
 
     Equal atoms get the same one, so it also numbers their group.
     """
-    split, count = len(left[0]), len(right[0])
-    if not count:
-        return np.full(split, -1), np.empty(0, np.int64)
-    if split + count <= FEW:
-        other = fingerprints(right)
-        found = _search(np.concatenate([fingerprints(left), other]), other)
-        return found[:split], found[split:]
-    keys, size = _keys(left, right)
-    slots = np.zeros(size, np.int32)
-    slots[keys[split:]] = np.arange(1, count + 1, dtype=np.int32)
-    found = np.subtract(slots.take(keys), 1, dtype=np.int64)
-    return found[:split], found[split:]
+    index = Index(right, len(left[0]))
+    return index.find(left), index.group
 
 
-def find(left: Table | list[Array], right: Table | list[Array]) -> Array:
+def find(left: Keys, right: Keys) -> Array:
     """The first half of `match`: where each atom of `left` is in `right`, or -1."""
     if not len(left[0]):
         return np.empty(0, np.int64)
-    if len(right[0]) and len(left[0]) + len(right[0]) <= FEW:
-        return _search(fingerprints(left), fingerprints(right))
-    return match(left, right)[0]
-
-
-def _search(wanted: Array, among: Array) -> Array:
-    order = among.argsort(kind="stable")
-    found = order[among[order].searchsorted(wanted, "right") - 1]
-    found[among[found] != wanted] = -1
-    return found
-
-
-def fingerprints(table: Table | list[Array]) -> Array:
-    """A 64-bit hash of each atom: the sum of its arguments, each times a factor of its own."""
-    if len(table) == 1:
-        return table[0].astype(np.int64, copy=False)
-    if len(table[0]) <= FEW:
-        return _factors(len(table)).dot(table)
-    sums = np.zeros(len(table[0]), np.int64)
-    for column, factor in zip(table, _factors(len(table)), strict=True):
-        sums += column * factor
-    return sums
-
-
-@cache
-def _factors(count: int) -> Array:
-    return np.frombuffer(random.Random(0).randbytes(8 * count), np.int64) | 1
-
-
-def _keys(left: Table | list[Array], right: Table | list[Array]) -> tuple[Array, int]:
-    """A number for each atom, small enough to index an array, and the size of that array."""
-    keys, size = None, 1
-    for parts in zip(left, right, strict=True):
-        column = np.concatenate(parts, dtype=np.int64)
-        column -= np.minimum.reduce(column)
-        span = int(np.maximum.reduce(column)) + 1
-        if keys is not None:
-            if size * span >= 2**62:
-                keys, size = np.unique(keys, return_inverse=True)[1], len(keys)
-            keys *= span
-            keys += column
-        else:
-            keys = column
-        size *= span
-    assert keys is not None
-    if size > min(64 * len(keys) + 2**16, 2 * len(keys) + 2**25):
-        return np.unique(keys, return_inverse=True)[1], len(keys)
-    return keys, size
+    return Index(right, len(left[0])).find(left)
 
 
 def places(column: Array, values: Array) -> Array:
@@ -262,8 +203,7 @@ def places(column: Array, values: Array) -> Array:
 
 def union(tables: Sequence[Table]) -> Table:
     """Each atom of the tables, once."""
-    table = np.concatenate(tables, axis=1)
+    table = tables[0] if len(tables) == 1 else np.concatenate(tables, axis=1)
     if not table.size or table.shape[1] == 1:
         return table[:, :1]
-    groups = match(table[:, :0], table)[1]
-    return table.compress(groups == np.arange(len(groups)), axis=1)
+    return table if all_differ(table) else table.take(Index(table).leaders, axis=1)

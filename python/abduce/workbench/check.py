@@ -10,7 +10,6 @@ from abduce.fusion.measure.evidence import Method
 from abduce.fusion.reasoning import Reasoning, Rules
 from abduce.fusion.reasoning.files import rules_of_files
 from abduce.fusion.unlabelled import from_scene
-from abduce.program import relations
 from abduce.program.grounding import provenance
 from abduce.program.grounding.provenance import Instance
 from abduce.program.language.source import Source, screen
@@ -63,7 +62,7 @@ def effects(reasoning: Reasoning, sources: Sequence[Source]) -> Findings:
     for rule in reasoning.atoms.program.rules:
         if rule.source not in names or not (head := rule.shape.head):
             continue
-        atoms = relations.union([reasoning.atoms.fire(Stage(rule, None, [rule]))[0]])
+        atoms = reasoning.atoms.fire(Stage(rule, None, [rule]))
         if count := atoms.shape[1]:
             found.notes.append(f"{rule.place}: derives {count:,} of {head.predicate}")
         else:

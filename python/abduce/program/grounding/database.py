@@ -1,17 +1,18 @@
-"""The atoms of a program's stratified part, derived by clingo when they are first asked for."""
+"""The atoms of a program's stratified part, derived when they are first asked for."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
 
 from abduce.program import driver, relations
-from abduce.program.grounding import grouping
-from abduce.program.grounding.cases import matching
+from abduce.program.grounding.deriving import CompiledRule
 from abduce.program.grounding.growth import is_vast
+from abduce.program.grounding.joins import Lookup, Relation
 from abduce.program.grounding.overflow import refuse_overflow
+from abduce.program.grounding.values import NeedsClingo
 from abduce.program.language.analysis import Program
 from abduce.program.language.source import Source
 from abduce.program.language.stages import PARAMETERS, Stage
-from abduce.program.language.syntax import Statement
+from abduce.program.language.syntax import Atom, Statement
 from abduce.program.relations import Facts, Kind, Table
 from abduce.scene.data import Array
 from abduce.support.errors import InputError
@@ -19,22 +20,20 @@ from abduce.support.errors import InputError
 SHORTEST_LIMIT = 2.0
 """A child process needs a moment to start, however short the user's limit."""
 _DEEP = 60
-_FEW_VALUES = 200
+_KEPT_TEXT = 4096
 _KEPT_INPUTS = 128
 
 
 class Database:
     """A program with facts. Predicates that depend on a choice need `given` that choice."""
 
-    def __init__(
-        self, program: Program, facts: Facts, time_limit: float | None = None, grouped: bool = True
-    ) -> None:
+    def __init__(self, program: Program, facts: Facts, time_limit: float | None = None) -> None:
         self.program = program
         self.facts = facts
         self.time_limit = time_limit
-        self.grouped = grouped
         self._known: dict[str, Table] = {}
         self._inputs: dict[str, Table] = {}
+        self._relations: dict[int, Relation] = {}
         self._base: Database | None = None
 
     def given(self, chosen: Mapping[str, Table]) -> "Database":
@@ -45,7 +44,7 @@ class Database:
 
     def knowing(self, atoms: Mapping[str, Table]) -> Self:
         """The same program and facts, with these predicates as another engine derived them."""
-        fresh = type(self)(self.program, self.facts, self.time_limit, self.grouped)
+        fresh = type(self)(self.program, self.facts, self.time_limit)
         fresh._known, fresh._inputs = dict(atoms), self._inputs
         return fresh
 
@@ -88,56 +87,55 @@ class Database:
         in_files = predicate in self.program.facts
         return self._merged(predicate, []) if in_files else self.measured(predicate)
 
-    def _merged(self, predicate: str, derived: list[tuple[Table, bool]]) -> Table:
-        parts = [(self.measured(predicate), True), *derived]
+    def _merged(self, predicate: str, derived: list[Table]) -> Table:
+        parts = [self.measured(predicate), *derived]
         if predicate in self.program.facts:
-            parts.append((self.program.facts[predicate], True))
-        parts = [part for part in parts if part[0].shape[1]] or parts[:1]
-        if len(parts) == 1 and parts[0][1]:
-            return parts[0][0]
-        return relations.union([table for table, _ in parts])
+            parts.append(self.program.facts[predicate])
+        parts = [part for part in parts if part.shape[1]] or parts[:1]
+        return parts[0] if len(parts) == 1 else relations.union(parts)
 
     def _without_recursion(self, predicate: str) -> Table:
         return self._merged(predicate, list(map(self.fire, self.program.stages(predicate))))
 
-    def fire(self, stage: Stage) -> tuple[Table, bool]:
-        """What one stage derives, and whether no atom is there twice."""
+    def _relation(self, table: Table) -> Relation:
+        """One for each table, so that its indexes are made once."""
+        if (known := self._relations.get(id(table))) is None:
+            known = self._relations[id(table)] = Relation(table)
+        return known
+
+    def fire(self, stage: Stage) -> Table:
+        """What one stage derives, each atom once."""
         shape = stage.rule.shape
         assert shape.head
-        predicate = shape.head.predicate
 
-        def facts_of(read: str) -> Table:
-            if read.startswith(PARAMETERS) and stage.parameters is not None:
-                return stage.parameters
-            return self[read]
+        def lookup(read: str) -> Relation:
+            own = stage.parameters if read.startswith(PARAMETERS) else None
+            return self._relation(self[read] if own is None else own)
 
         # Measuring is dear, so look first at what is not measured.
         for atom in sorted(shape.required, key=lambda a: callable(self.facts.get(a.predicate))):
-            if not matching(stage.rule, atom, facts_of(atom.predicate)).shape[1]:
-                return relations.empty(predicate), True
-        facts = {read: facts_of(read) for read in shape.reads}
+            if not _matching(stage.rule, atom, lookup).count:
+                return relations.empty(shape.head.predicate)
+        try:
+            if not stage.compiled:
+                stage.compiled.append(CompiledRule(stage.rule, self.program.definitions))
+            return stage.compiled[0].derive(lookup)
+        except NeedsClingo:
+            return self._by_clingo(stage, lookup)
 
-        def run(text: str, shown: str) -> Table:
-            refuse_overflow(stage.rule, facts, self.program.definitions)
-            vast = is_vast(stage.rule, facts, text.count("\n"))
-            return relations.read_one(
-                shown, self._run(stage.originals, vast, f"{text}#show {shown}.")
-            )
-
-        if not (self.grouped and shape.plain_atoms):
-            read = (
-                relations.write(a.predicate, matching(stage.rule, a, facts[a.predicate]))
-                for a in shape.atoms
-            )
-            return run(stage.rule.text + "".join(dict.fromkeys(read)), predicate), True
-        if sum(table.size for table in facts.values()) > _FEW_VALUES:
-            return grouping.derive(stage, facts, run)
-        # What follows from a few facts, such as the classes, often comes up again in later scenes.
-        inputs = tuple([(table.shape, table.tobytes()) for table in facts.values()])
-        if (derived := stage.results.get(inputs)) is None:
-            if len(stage.results) >= _KEPT_INPUTS:
-                stage.results.clear()
-            derived = stage.results[inputs] = grouping.derive(stage, facts, run)
+    def _by_clingo(self, stage: Stage, lookup: Lookup) -> Table:
+        rule, shape = stage.rule, stage.rule.shape
+        assert shape.head
+        facts = {read: lookup(read).table for read in shape.reads}
+        refuse_overflow(rule, facts, self.program.definitions)
+        read = (relations.write(a.predicate, _matching(rule, a, lookup).table) for a in shape.atoms)
+        text = f"{rule.text}{''.join(dict.fromkeys(read))}#show {shape.head.predicate}."
+        if (derived := stage.results.get(text)) is None:
+            vast = is_vast(rule, facts, text.count("\n"))
+            found = self._run(stage.originals, vast, text)
+            derived = relations.read_one(shape.head.predicate, found)
+            if len(text) < _KEPT_TEXT and len(stage.results) < _KEPT_INPUTS:
+                stage.results[text] = derived
         return derived
 
     def _with_recursion(self, start: dict[str, Table]) -> dict[str, Table]:
@@ -192,6 +190,12 @@ class Database:
         """As a file of facts: what Python supplies for the predicates, or all that holds."""
         read = self.__getitem__ if derived else self.measured
         return Source(name, _written({p: read(p) for p in sorted(predicates)}))
+
+
+def _matching(rule: Statement, atom: Atom, lookup: Lookup) -> Relation:
+    """The facts that have the atom's strings and numbers."""
+    constants = tuple([(place, relations.code(rule.constants[n])) for place, n in atom.constants])
+    return lookup(atom.predicate).where(constants)
 
 
 def _written(facts: Mapping[str, Table]) -> str:

@@ -1,4 +1,4 @@
-"""clingo's integers wrap silently at 32 bits, so a rule that could pass them is refused."""
+"""A rule that goes to clingo is refused if it could pass 32 bits, where its integers wrap."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from abduce.program.grounding.growth import group_sizes
+from abduce.program.grounding.values import too_large
 from abduce.program.language.syntax import Atom, Literal, Statement, Term
 from abduce.program.language.terms import LARGEST
 from abduce.program.relations import TERMS, Table
-from abduce.support.errors import InputError
 
 Definitions = Mapping[str, Statement]
 """The #const statement of each word."""
@@ -125,8 +125,5 @@ class _Sizes:
 
     def _fitting(self, size: int, part: str) -> int:
         if size > LARGEST:
-            raise InputError(
-                f"{self.rule.place}: {self.rule.fill(part)} can reach {size}, past clingo's "
-                f"32-bit integers (at most {LARGEST}): use smaller weights, or divide earlier"
-            )
+            raise too_large(self.rule, part, size)
         return size

@@ -55,7 +55,7 @@ def _solutions(
 ) -> tuple[list[Instance], int]:
     body = start.show(body) or "#true"
     probe = statement_of(f"__holds({','.join(['0', *names])}) :- {body}.", start.rule)
-    found = relations.union([atoms.fire(Stage(probe, None, [start.rule]))[0]])
+    found = atoms.fire(Stage(probe, None, [start.rule]))
     first = found[1:, np.lexsort(found[::-1])[:limit]].T.tolist()
     values = (dict(zip(names, map(relations.text_of, row), strict=True)) for row in first)
     return [Instance(start.rule, {**start.values, **more}) for more in values], found.shape[1]

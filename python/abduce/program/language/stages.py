@@ -25,10 +25,10 @@ class Stage:
     parameters: Table | None = None
     """The atoms of `__rule`: the constants of each rule that it stands for."""
     originals: Sequence[Statement] = ()
-    memory: dict[Any, Any] = field(default_factory=dict)
-    """What it derived from evidence seen before."""
-    results: dict[Any, tuple[Table, bool]] = field(default_factory=dict)
-    """All that it derived from a few facts, by those facts."""
+    compiled: list[Any] = field(default_factory=list)
+    """Its form for arrays, once that is made."""
+    results: dict[str, Table] = field(default_factory=dict)
+    """What clingo derived from it with a few facts, which often come up again in later scenes."""
 
 
 def stages_of(rules: Sequence[Statement], constants: str = "") -> list[Stage]:

@@ -1,4 +1,4 @@
-"""Staged and grouped grounding derives exactly what clingo derives from the whole program."""
+"""Running rules on arrays derives exactly what clingo derives from the whole program."""
 
 import pickle
 import random
@@ -10,6 +10,8 @@ import pytest
 from abduce.program import driver, relations
 from abduce.program.driver import Source, ground
 from abduce.program.grounding.database import Database
+from abduce.program.grounding.deriving import CompiledRule
+from abduce.program.grounding.values import NeedsClingo
 from abduce.program.language.analysis import Program
 from abduce.program.relations import Names
 
@@ -71,6 +73,17 @@ spread(O,1..2;O,limit) :- size(O,A), A < limit.
 mixed(N). mixed(word). mixed("text"). mixed(#inf). mixed(-N). mixed(2147483647).
 under(X,O) :- mixed(X), size(O,A), X < A.
 over(O,X) :- size(O,A), mixed(X), A < X, O < N.
+ratio(O,(X-N)/(A-2),(X-N)\\(A-2),|A-N|) :- signed(O,X), size(O,A).
+least(O,V) :- size(O,A), V = #min { S : score(_,_,O,S); A+N : near(O,_) }.
+gap(O,V-A) :- size(O,A), V = #max { S : score(_,"car",O,S) }.
+greatest(O,V) :- size(O,_), V = #max { X : signed(O,X) }.
+same(O) :- size(O,A), A = #count { M : score(M,_,O,_) }.
+mean(C,T/K) :- score(_,C,_,_), T = #sum { S,M,O : score(M,C,O,S) }, K = #count { O : low(_,C,O) }.
+halves(O,V) :- size(O,_), V = #sum { 8/S,M,C : score(M,C,O,S); X : signed(O,X) }.
+lowest(O,P) :- near(O,P), size(O,A), B >= A : near(O,Q), size(Q,B).
+copy(O,P) :- near(O,P). never(O) :- near(O,P), not copy(O,P).
+turned(O,P) :- copy(O,P), not near(P,O).
+scaled(O,Y) :- size(O,A), Y = X * limit, X = A + 1, not Y = 8, not size(Y,N).
 any :- low(_,_,N).
 none :- not any.
 """.strip().splitlines()
@@ -111,20 +124,27 @@ def whole_program(program, database):
         return sorted(f"{atom}." for atom in models.model().symbols(shown=True))
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_grouped_ungrouped_and_whole_program_agree(seed):
+@pytest.mark.parametrize("seed", range(12))
+def test_arrays_and_clingo_on_the_whole_program_agree(seed):
     program = random_program(seed)
-    for scene, objects in enumerate([30, 4, 60]):  # Later scenes meet what was remembered.
-        facts = random_facts([seed, scene], objects)
-        grouped = Database(program, facts)
-        assert atoms_of(grouped) == whole_program(program, grouped)
-    assert atoms_of(Database(program, facts, grouped=False)) == atoms_of(grouped)
+    for scene, objects in enumerate([30, 4, 60, 1]):  # Later scenes meet what was compiled.
+        database = Database(program, random_facts([seed, scene], objects))
+        assert atoms_of(database) == whole_program(program, database)
 
 
-def test_a_scene_too_large_to_remember():
-    rule = "total(O,W) :- size(O,A), W = #sum { S,M,C : score(M,C,O,S); A }."
-    program = Program([Source("rules.lp", rule)])
-    database = Database(program, random_facts(0, 4000))
+def test_they_agree_on_a_scene_large_enough_for_other_indexes():
+    program = random_program(1)
+    database = Database(program, random_facts(0, 400))
+    assert atoms_of(database) == whole_program(program, database)
+
+
+def test_they_agree_when_every_rule_goes_to_clingo(monkeypatch):
+    def refuse(*_):
+        raise NeedsClingo
+
+    monkeypatch.setattr(CompiledRule, "derive", refuse)
+    program = random_program(2)
+    database = Database(program, random_facts(2, 30))
     assert atoms_of(database) == whole_program(program, database)
 
 
@@ -136,29 +156,22 @@ def texts(monkeypatch):
     return texts
 
 
-def test_a_rule_about_one_object_reads_only_its_facts(texts):
+def test_clingo_gets_only_the_facts_that_fit_a_rule(texts):
     facts = random_facts(0, 5000)
-    program = Program([Source("rules.lp", "total(W) :- W = #sum { S,M,C : score(M,C,7,S) }.")])
-    _, _, where, score = facts["score/4"]
-    assert Database(program, facts)["total/1"].tolist() == [[score[where == 7].sum()]]
+    program = Program([Source("rules.lp", "seen(N) :- N = { score(M,C,7,S) }.")])
+    assert Database(program, facts)["seen/1"].tolist() == [[(facts["score/4"][2] == 7).sum()]]
     assert len("".join(texts).splitlines()) < 12
 
 
-def test_a_threshold_is_grounded_once_for_each_side(texts):
+def test_joins_arithmetic_and_sums_need_no_call_to_clingo(texts):
     facts = random_facts(0, 5000)
-    program = Program([Source("rules.lp", "low(M,C,O) :- score(M,C,O,S), S < 4.")])
-    assert Database(program, facts)["low/3"].shape[1] == (facts["score/4"][3] < 4).sum()
-    assert len("".join(texts).splitlines()) < 10
-
-
-def test_a_sum_is_grounded_once_for_each_side_of_its_bar(texts):
-    facts = random_facts(0, 5000)
-    rule = "big(O) :- size(O,A), #sum { S,M,C : score(M,C,O,S) } >= A."
+    rule = "big(O) :- size(O,A), not near(O,O), #sum { 2*S,M,C : score(M,C,O,S) } >= 2*A."
     _, _, where, score = facts["score/4"]
-    expected = np.flatnonzero(np.bincount(where, score, 5000) >= facts["size/2"][1])
+    big = np.bincount(where, score, 5000) >= facts["size/2"][1]
+    big[[one for one, other in zip(*facts["near/2"], strict=True) if one == other]] = False
     found = Database(Program([Source("rules.lp", rule)]), facts)["big/1"][0]
-    assert sorted(found) == expected.tolist()
-    assert len("".join(texts).splitlines()) < 30
+    assert sorted(found) == np.flatnonzero(big).tolist()
+    assert not texts
 
 
 def test_only_what_leads_to_the_wanted_atoms_is_measured():
