@@ -12,6 +12,7 @@ from abduce.formats import ReadOptions
 from abduce.scene.align import align
 from abduce.scene.data import Detections, ImageInfo, Truth
 from abduce.support.errors import InputError
+from reading_cases import only, result
 
 CLASSES = {1: "traffic light", 3: "vélo", 4: "car"}
 IMAGES = {n: ImageInfo(f"scene_{9 - n}.jpg", 640, 480) for n in (2, 5, 7)}
@@ -26,24 +27,6 @@ FOUND = Detections(
 TRUTH = Truth(FOUND.image, FOUND.label, FOUND.box, CLASSES, IMAGES, np.array([False, True, False]))
 OUTPUTS = {"coco": "m.json", "yolo": "m", "voc": "m"}
 AS_WRITTEN = Path(__file__).parents[3] / "shared/data/voc/as_written"
-
-
-@pytest.fixture(autouse=True)
-def files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def write(texts):
-        for name, text in texts.items():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_text(text if isinstance(text, str) else json.dumps(text), "utf-8")
-        return next(iter(texts))
-
-    return write
-
-
-def only(paths, **options):
-    (found,) = formats.read_predictions(paths, ReadOptions(**options)).values()
-    return found
 
 
 def content(predictions):
@@ -78,10 +61,6 @@ def test_every_format_holds_the_same_truth(kind):
         (CLASSES[n], box, crowd) for n, box, crowd in expected if not (crowd and kind == "yolo")
     )
     assert [info.width for info in scene.image_info.values()] == [640] * 3
-
-
-def result(**fields):
-    return {"image_id": 1, "category_id": 4, "bbox": [10, 20, 30, 40], "score": 0.5} | fields
 
 
 @pytest.mark.parametrize("count", [2, 70])

@@ -163,7 +163,7 @@ def fractions(*models):
         (lambda: np.save("in/rain.npy", np.ones((3, 48))), ["rain.npy: has 3 rows", "detections"]),
         (lambda: np.save("in/rain.npy", np.load("in/rain.npy")[:, :7]), ["7 wide", "48"]),
         (lambda: Path("in/rain.json").write_text('[{"image_id'), ["rain.json, line 1"]),
-        (lambda: Path("in/rain.json").write_text("[]", "utf-16"), ["rain.json", "UTF-8"]),
+        (lambda: Path("in/rain.json").write_bytes(b"[\x81]"), ["rain.json", "UTF-8"]),
     ],
 )
 def test_bad_input_exits_with_2_and_leaves_earlier_output(spoil, words, capsys):

@@ -12,6 +12,7 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
+from abduce.cli.shared import inputs
 from abduce.cli.shared.parsing import Parser, options_in, plan_files
 from abduce.cli.shared.printing import printing
 from abduce.support.errors import InputError
@@ -74,4 +75,6 @@ def _run(module: ModuleType, args: argparse.Namespace) -> int:
 
     with outputs.command(args.command), printing():
         plan_files(args)
-        return module.run(args) or 0
+        status = module.run(args) or 0
+        inputs.report_unused(args)
+        return status

@@ -126,12 +126,15 @@ def _aligned(name: str, found: Detections, chosen: str, options: formats.ReadOpt
 
 def _aligned_truth(truth: Truth, options: formats.ReadOptions) -> Truth:
     crowd = np.zeros(len(truth.image), bool) if truth.crowd is None else truth.crowd
+    difficult = np.zeros_like(crowd) if truth.difficult is None else truth.difficult
+    if truth.complete is not None:
+        log.warning("%s: its lists of absent and partly labelled classes are lost", truth.source)
     as_rows = Detections(
         truth.image,
         truth.label,
         truth.box,
         categories=truth.categories,
-        attributes={"crowd": crowd},
+        attributes={"crowd": crowd, "difficult": difficult},
         source=truth.source,
     )
     found = _aligned("truth", as_rows, "", replace(options, images=truth.images))
@@ -147,4 +150,5 @@ def _aligned_truth(truth: Truth, options: formats.ReadOptions) -> Truth:
         found.categories or {},
         images,
         found.attributes["crowd"],
+        difficult=found.attributes["difficult"],
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 from abduce.formats import coco, rows
 from abduce.formats.folders import entries
+from abduce.formats.opening import read_text, suffix
 from abduce.formats.tables import SUFFIXES, read_table
 from abduce.formats.tables.read import from_records
 from abduce.formats.tables.table import cell_text
@@ -13,7 +14,7 @@ from abduce.scene.data import Id, ImageInfo
 from abduce.scene.naming import IMAGE_SUFFIXES, as_id, as_number
 from abduce.support import limits
 from abduce.support.errors import InputError, require
-from abduce.support.files import note_read, read_text
+from abduce.support.files import note_read
 from abduce.support.progress import progress
 
 _TURNED = (5, 6, 7, 8)
@@ -21,22 +22,21 @@ _TURNED = (5, 6, 7, 8)
 _ORIENTATION = 0x0112
 
 
-def _document(path: Path) -> Any:
+def read_document(path: Path) -> Any:
     """A JSON, TOML or YAML file's content, or None for any other kind of file."""
-    suffix = path.suffix.lower()
-    if suffix == ".json":
+    kind = suffix(path)
+    if kind == ".json":
         return coco.load(path)
-    if suffix not in (".toml", ".yaml", ".yml"):
+    if kind not in (".toml", ".yaml", ".yml"):
         return None
     import yaml
 
-    limits.check_size(path, limits.MARKUP_BYTES)
-    text = read_text(path)
+    text = read_text(path, limits.MARKUP_BYTES)
     try:
         with limits.nesting(path):
             # This loader leaves every value as text: a class called `no` is not False.
             return (
-                tomllib.loads(text) if suffix == ".toml" else yaml.load(text, yaml.BaseLoader) or {}
+                tomllib.loads(text) if kind == ".toml" else yaml.load(text, yaml.BaseLoader) or {}
             )
     except (ValueError, yaml.YAMLError) as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from None
@@ -45,19 +45,19 @@ def _document(path: Path) -> Any:
 def read_categories(path: str | Path) -> dict[Id, str]:
     """Class names by id, from a dataset file, a table, or a list that counts from 0."""
     path = Path(path)
-    document = _document(path)
+    document = read_document(path)
     if coco.is_dataset(document):
         return coco.categories(document, path)
     if isinstance(document, dict):
         document = next((document[k] for k in ("names", "id2label") if k in document), document)
-    elif document is None and path.suffix.lower() in SUFFIXES:
+    elif document is None and suffix(path) in SUFFIXES:
         table = read_table(path, ("id", "name", *rows.CLASS))
         keys = table.ids(rows.column(table, ("id", *rows.CLASS[:3]), "id"), required=True)
         names = table.texts(rows.column(table, ("name", *rows.CLASS[3:]), "name"))
         document = dict(zip(keys.tolist(), names, strict=True))
     elif document is None:
-        limits.check_size(path, limits.MARKUP_BYTES)
-        document = [line.strip() for line in read_text(path).split("\n") if line.strip()]
+        lines = read_text(path, limits.MARKUP_BYTES).split("\n")
+        document = [line.strip() for line in lines if line.strip()]
     if isinstance(document, list):
         if document and isinstance(document[0], dict):
             return coco.categories({"categories": document}, path)
@@ -71,7 +71,7 @@ def read_categories(path: str | Path) -> dict[Id, str]:
 def read_class_map(path: str | Path) -> dict[str, dict[Id, Id | None]]:
     """Renamings, for all models or under a model's name. No target leaves a class out."""
     path = Path(path)
-    document = _document(path)
+    document = read_document(path)
     triples: list[tuple[str, Any, Any]] = []
     if document is None:
         table = read_table(path, ("model", "from", "to"))
@@ -91,7 +91,7 @@ def read_class_map(path: str | Path) -> dict[str, dict[Id, Id | None]]:
     found: dict[str, dict[Id, Id | None]] = {}
     for model, key, value in triples:
         dropped = value in (None, "") or (
-            path.suffix.lower() in (".yaml", ".yml") and value in ("null", "~")
+            suffix(path) in (".yaml", ".yml") and value in ("null", "~")
         )
         if isinstance(value, bool) or not (dropped or as_id(value) is not None):
             raise InputError(f"{path}: class {key!r} must map to a name, an id or nothing")
@@ -112,14 +112,22 @@ def read_images(path: str | Path) -> dict[Id, ImageInfo]:
         from abduce.formats import voc
 
         return voc.read_images(entries(path, ".xml"))
-    if path.suffix.lower() == ".json":
+    if suffix(path) == ".json":
         document = coco.load(path)
         if coco.is_dataset(document):
             return coco.images(document, path)
         table = from_records(document, str(path))
+    elif suffix(path) == ".txt" and (names := _listed_files(path)):
+        return {name: ImageInfo(name) for name in names}
     else:
         table = read_table(path, rows.NAMES)
     return rows.read_images(table, rows.column(table, ("image_id", "id", *rows.IMAGE), "image"))
+
+
+def _listed_files(path: Path) -> list[str]:
+    """The lines of a list of image files, such as YOLO's val.txt; nothing for any other text."""
+    lines = [line.strip() for line in read_text(path).split("\n") if line.strip()]
+    return lines if all(line.lower().endswith(IMAGE_SUFFIXES) for line in lines) else []
 
 
 def _picture(path: Path) -> ImageInfo:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from abduce.formats import rows
+from abduce.formats.boxless import check_whole_labels
 from abduce.formats.options import ReadOptions
 from abduce.formats.tables import Table, header_key
 from abduce.scene.data import Array, Detections, Id, ImageInfo, Truth
@@ -41,6 +42,7 @@ class Ensemble:
 
     def __init__(self, table: Table, options: ReadOptions) -> None:
         self.table, self.options = table, options
+        options.used.update(("models", "truth_column"))
         named = [rows.column(table, (name,), f"model {name}") for name in options.models]
         self.item = next((n for a in _ITEM if (n := table.find(a)) and n not in named), None)
         reserved = [n for a in (*TRUTH, *rows.CLASS) if (n := table.find(a)) and n not in named]
@@ -169,6 +171,7 @@ class Ensemble:
                 f"{table.source}: none of its columns ({listing(table.names, 20)}) holds a box or"
                 " a model's labels; name the models' columns with --models"
             )
+        check_whole_labels(table, self.models.values(), self.options)
         rest = [name for name in self.others if name not in self.models.values()]
         if rest and not self.options.models:
             log.warning(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from abduce.formats.opening import suffix
 from abduce.scene.data import Id
 from abduce.support.errors import InputError
 from abduce.support.outputs import Kind, replacing_folder
@@ -11,7 +12,7 @@ from abduce.support.outputs import Kind, replacing_folder
 def entries(folder: Path, *suffixes: str) -> list[Path]:
     """A folder's content, or its files of some kinds, without hidden files and lock files."""
     found = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
-    return [path for path in found if not suffixes or path.suffix.lower() in suffixes]
+    return [path for path in found if not suffixes or suffix(path) in suffixes]
 
 
 def write_folder(path: Path, texts: Mapping[str, str], kind: Kind) -> None:

@@ -1,39 +1,93 @@
 """Which models and truth the files and folders at some paths hold."""
 
-from collections.abc import Iterator, Sequence
+import logging
+import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from abduce.formats.folders import entries
+from abduce.formats.opening import base_name, suffix
+from abduce.formats.options import ReadOptions
 from abduce.formats.tables import SUFFIXES
-from abduce.scene.naming import fold, listing
+from abduce.scene.naming import IMAGE_SUFFIXES, fold, listing
 from abduce.support.errors import InputError
 from abduce.support.files import note_model_folder
 from abduce.support.outputs.places import TRUTH
 
+log = logging.getLogger(__name__)
+
 CLASS_LISTS = ("classes.txt", "classes.names", "obj.names", "data.yaml", "dataset.yaml")
 LABELLED = "a labelled folder has truth.json and predictions/"
-_NOT_MODELS = (*TRUTH, "images", "classes", "class_map")
+_NOT_MODELS = (*TRUTH, "images", "classes", "class_map", "masks", "img1")
+_COMPANIONS = (*CLASS_LISTS, "args.yaml", "seqinfo.ini")
+_NOTES = re.compile(r"(readme|license|licence)([._-].*)?\.txt", re.IGNORECASE)
+_OTHER_DATA = (".pkl", ".pickle", ".npz", ".mat", ".h5", ".feather", ".xls", ".ods", ".gz", ".xz")
 PIECES = (".txt", ".xml")
-"""The formats in which one model is many files."""
+"""The formats in which one model may be many files."""
+
+
+class Source(NamedTuple):
+    """One model, or one table of models."""
+
+    name: str
+    path: Path
+    pieces: Sequence[Path] = ()
+    """Its files, if it has one for each image, class or video."""
+    maybe_video: bool = False
+    """It was found beside others like it, which could also be one model's videos."""
 
 
 def sidecar(path: Path) -> Path:
     """Where the embeddings of a file, or of a folder of files, are kept."""
     path = path.resolve() if path.name in ("", "..") else path
-    return path.with_name(f"{path.stem if path.suffix.lower() in SUFFIXES else path.name}.npy")
+    one_file = suffix(path) in (*SUFFIXES, ".txt")
+    return path.with_name(f"{base_name(path) if one_file else path.name}.npy")
+
+
+def split_name(given: str | Path) -> tuple[str, Path]:
+    """The two parts of NAME=PATH; a plain path has no name."""
+    if Path(given).exists() or "=" not in str(given):
+        return "", Path(given)
+    name, _, path = str(given).partition("=")
+    return name, Path(path)
+
+
+def is_predictions(given: str | Path) -> bool:
+    """Whether this is a file or NAME=PATH, which cannot be a model's folder."""
+    name, path = split_name(given)
+    return bool(name) or path.is_file()
 
 
 def label_files(files: Sequence[Path]) -> list[Path]:
-    skipped = (*CLASS_LISTS, "readme.txt", "license.txt")
-    return [file for file in files if file.name.lower() not in skipped]
+    return [f for f in files if f.name.lower() not in CLASS_LISTS and not _NOTES.fullmatch(f.name)]
 
 
-def pieces_in(folder: Path) -> list[Path]:
-    """The text or XML files of a folder, or of the `labels` folder in it."""
-    found = entries(folder, ".xml") or entries(folder, ".txt")
-    if (folder / "labels").is_dir():
-        return entries(folder / "labels", ".txt") or found
-    return found if label_files(found) or (folder / "classes.txt") in found else []
+def pieces_in(folder: Path, options: ReadOptions, role: str = "det") -> list[Path]:
+    """The files of one model or truth in a folder, or in the `labels` folder in it.
+
+    MOTChallenge keeps each video's in VIDEO/det/det.txt and VIDEO/gt/gt.txt, as `role` says.
+    """
+    if (folder / "labels").is_dir() and (inner := entries(folder / "labels", ".txt")):
+        return inner
+    if annotations := entries(folder, ".xml"):
+        return annotations
+    if not (texts := entries(folder, ".txt")):
+        return sorted(folder.glob(f"*/{role}/{role}.txt"))
+    from abduce.formats import kinds
+
+    if results := kinds.results_among(texts):
+        return results
+    if labels := label_files(texts):
+        return [] if kinds.kind_of_all(labels, options) == kinds.Kind.OTHER else texts
+    return texts if folder / "classes.txt" in texts else []
+
+
+def _are_tables(files: Sequence[Path], options: ReadOptions) -> bool:
+    """Whether these text files are tables, whose rows name their images."""
+    from abduce.formats import kinds
+
+    return kinds.kind_of_all(label_files(files), options) == kinds.Kind.TABLE
 
 
 def _folder_name(folder: Path) -> str:
@@ -41,59 +95,162 @@ def _folder_name(folder: Path) -> str:
     return folder.parent.name if folder.name == "labels" else folder.name
 
 
-def sources(paths: Sequence[str | Path]) -> Iterator[tuple[str, Path, list[Path]]]:
-    """Each model's name, its file or folder, and the folder's files."""
+def sources(paths: Sequence[str | Path], options: ReadOptions) -> list[Source]:
+    """The models at these paths. Whatever else is there is named in a message."""
+    found: list[Source] = []
     loose: dict[Path, list[Path]] = {}
-    for given in paths:
-        path, name = Path(given), ""
-        if not path.exists() and "=" in str(given):
-            name, _, rest = str(given).partition("=")
-            path = Path(rest)
+    seen: list[Path] = []
+    for name, path in map(split_name, paths):
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
         if path.is_dir():
-            models = _models_in(path / "predictions" if (path / "predictions").is_dir() else path)
+            folder = path / "predictions" if (path / "predictions").is_dir() else path
+            models = _models_in(folder, options, whole=bool(name) or len(paths) > 1)
             if name and len(models) > 1:
-                raise InputError(f"{path}: holds {len(models)} models, so it cannot be {name}")
-            yield from ((name or own, place, pieces) for own, place, pieces in models)
-        elif path.suffix.lower() in PIECES and not name:
+                models = [_one_of_tables(folder, models, name, options)]
+            found += (model._replace(name=name or model.name) for model in models)
+            seen += _contents(folder, models)
+        elif suffix(path) == ".npy":  # As in `predictions/*`; it is read with its file.
+            seen.append(path)
+        elif suffix(path) in _OTHER_DATA:
+            raise _unreadable(path)
+        elif suffix(path) not in PIECES or _are_tables([path], options):
+            found.append(Source(name or base_name(path), path))
+        elif name:
+            found.append(Source(name, path, [path]))
+        else:
             loose.setdefault(path.parent, []).append(path)
-        elif path.suffix.lower() != ".npy":  # As in `predictions/*`; it is read with its file.
-            yield name or path.stem, path, [path] if path.suffix.lower() in PIECES else []
-    yield from ((_folder_name(folder), folder, sorted(files)) for folder, files in loose.items())
+    for folder, files in loose.items():
+        found.append(Source(_folder_name(folder), folder, sorted(files)))
+        seen += files
+    _report_unread(seen, found)
+    return found
 
 
-def _models_in(folder: Path) -> list[tuple[str, Path, list[Path]]]:
+def _one_of_tables(folder: Path, models: list[Source], name: str, options: ReadOptions) -> Source:
+    files = [model.path for model in models if not model.pieces]
+    if len(files) < len(models) or not _for_one_image(files[0], options):
+        raise InputError(f"{folder}: holds {len(models)} models, so it cannot be {name}")
+    return Source(name, folder, files)
+
+
+def _for_one_image(file: Path, options: ReadOptions) -> bool:
+    from abduce.formats import single
+
+    return single.is_for_one_image(file, options)
+
+
+def _models_in(folder: Path, options: ReadOptions, *, whole: bool) -> list[Source]:
+    """With `whole`, tables of text are the videos of one model, and not a model each."""
     note_model_folder(folder)
-    models: list[tuple[str, Path, list[Path]]] = []
-    for path in entries(folder):
-        if path.is_dir():
-            if fold(path.name) not in _NOT_MODELS and (pieces := pieces_in(path)):
-                models.append((path.name, path, pieces))
-        elif path.suffix.lower() in SUFFIXES and fold(path.stem) not in _NOT_MODELS:
-            models.append((path.stem, path, []))
-    if not models and (pieces := pieces_in(folder)):
-        return [(_folder_name(folder), folder, pieces)]
+    paths = [path for path in entries(folder) if _stem(path) not in _NOT_MODELS]
+    files = [path for path in paths if suffix(path) in SUFFIXES and not path.is_dir()]
+    models = [Source(base_name(path), path) for path in files]
+    folders = [path for path in paths if path.is_dir()]
+    models += (Source(p.name, p, own) for p in folders if (own := pieces_in(p, options)))
+    texts = label_files([path for path in paths if suffix(path) == ".txt"])
+    if texts and (models or not whole) and _are_tables(texts, options):
+        from abduce.formats.kinds import Kind, kind_of
+
+        tables = [path for path in texts if kind_of(path, options) in (Kind.TABLE, Kind.EMPTY)]
+        doubtful = len(tables) > 1 and not models and folder.name != "predictions"
+        models += (Source(base_name(path), path, (), doubtful) for path in tables)
+    if not models and (pieces := pieces_in(folder, options)):
+        return [Source(_folder_name(folder), folder, pieces)]
+    alone = not models
+    for path in sorted(set(folders) - {model.path for model in models}):
+        tables = entries(path, *SUFFIXES) if alone or folder.name == "predictions" else []
+        if alone and len(tables) == 1 and not _for_one_image(tables[0], options):
+            models.append(Source(path.name, tables[0]))
+        elif tables and _for_one_image(tables[0], options):
+            models.append(Source(path.name, path, tables))
     if not models:
+        for path in paths:
+            if suffix(path) in _OTHER_DATA:
+                raise _unreadable(path)
+        others = f"; it has {listing(path.name for path in entries(folder))}" if paths else ""
         raise InputError(
             f"{folder}: holds no predictions: a file for each model ({', '.join(SUFFIXES)}), or a"
-            " folder of YOLO or VOC files"
+            f" folder of YOLO, VOC, KITTI or MOTChallenge files{others}"
         )
-    return models
+    return sorted(models, key=lambda model: model.path)
+
+
+def _stem(path: Path) -> str:
+    return fold(path.name if path.is_dir() else base_name(path))
+
+
+def _contents(folder: Path, models: Sequence[Source]) -> list[Path]:
+    """What a user may expect to be read as predictions, in a folder and in its models' folders."""
+    homes = {file.parent for model in models for file in model.pieces or [model.path]}
+    found = entries(folder)
+    if folder.name != "predictions":
+        found = [path for path in found if _stem(path) not in _NOT_MODELS]
+    return found + [path for home in sorted(homes - {folder}) for path in entries(home)]
+
+
+def _report_unread(seen: Sequence[Path], models: Sequence[Source]) -> None:
+    read = {file for model in models for file in label_files(model.pieces) or [model.path]}
+    read |= {sidecar(model.path) for model in models}
+    read |= {
+        parent for folder in {file.parent for file in read} for parent in (folder, *folder.parents)
+    }
+    unread = [
+        path
+        for path in dict.fromkeys(seen)
+        if path not in read
+        and path.name.lower() not in _COMPANIONS
+        and suffix(path) not in IMAGE_SUFFIXES
+    ]
+    places = {model.path.parent for model in models}
+    for path in unread:
+        twin = any(path.name.split(".")[0] == model.name.split(".")[0] for model in models)
+        if suffix(path) in _OTHER_DATA and path.parent in places and not twin:
+            raise _unreadable(path)
+    if unread:
+        log.warning("not read as predictions: %s", listing(unread))
+
+
+def _unreadable(path: Path) -> InputError:
+    why = ", since loading a pickle can run code" if suffix(path) in (".pkl", ".pickle") else ""
+    return InputError(
+        f"{path}: is not read{why}; save it as JSON or CSV, or keep it apart from the predictions"
+    )
 
 
 def find_truth(folder: Path) -> Path | None:
+    paths = [p for p in entries(folder) if p.is_dir() or suffix(p) in (*SUFFIXES, ".txt")]
+    # labels.txt is as a rule a list of classes.
+    paths = [path for path in paths if _stem(path) in TRUTH and path.name.lower() != "labels.txt"]
     for name in TRUTH:
-        found = [
-            path
-            for path in entries(folder)
-            if (fold(path.name) == name and path.is_dir())
-            or (fold(path.stem) == name and path.suffix.lower() in SUFFIXES)
-        ]
+        found = [path for path in paths if _stem(path) == name]
         if len(found) > 1:
             raise InputError(
                 f"{folder}: either {listing(p.name for p in found)} may be the truth; keep one"
             )
         if found:
+            if others := [path.name for path in paths if path != found[0]]:
+                log.warning("%s: the truth is %s, not %s", folder, found[0].name, listing(others))
             return found[0]
     return None
+
+
+def truth_pieces(path: Path, options: ReadOptions) -> list[Path]:
+    """The files of a truth that is not one table or dataset file."""
+    if not path.is_dir():
+        return [path] if suffix(path) in PIECES and not _are_tables([path], options) else []
+    files = pieces_in(path, options, "gt")
+    if (path / "gt.txt") in files:
+        files = [path / "gt.txt"]
+    if not files:
+        raise InputError(
+            f"{path}: holds no truth.json, and no VOC, YOLO, KITTI, DOTA or MOTChallenge labels"
+        )
+    unread = [
+        other
+        for other in sorted({*entries(files[0].parent)} - {*label_files(files)})
+        if other.name.lower() not in _COMPANIONS and suffix(other) not in IMAGE_SUFFIXES
+    ]
+    if unread:
+        log.warning("not read as truth: %s", listing(unread))
+    return files

@@ -11,8 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from abduce.formats import layout
+from abduce.formats.opening import base_name, suffix
 from abduce.formats.options import ReadOptions
+from abduce.formats.renumbering import renumbered
 from abduce.formats.results import read_plain_results
+from abduce.scene.classes import report_sections
 from abduce.scene.data import Array, Detections, Labelled, Truth
 from abduce.scene.naming import class_names, fold, listing
 from abduce.support import limits
@@ -27,17 +30,27 @@ Paths = str | Path | Sequence[str | Path]
 def read_predictions(paths: Paths, options: ReadOptions | None = None) -> dict[str, Detections]:
     """Each model's predictions, from files, folders of them, or NAME=PATH."""
     options = options or ReadOptions()
+    found = _read_models([paths] if isinstance(paths, str | Path) else paths, options)
+    report_sections(options.class_map, sorted({*found, *options.fitted}))
+    return found
+
+
+def _read_models(paths: Sequence[str | Path], options: ReadOptions) -> dict[str, Detections]:
     found: dict[str, Detections] = {}
-    sources = list(layout.sources([paths] if isinstance(paths, str | Path) else paths))
+    sources = layout.sources(paths, options)
     if not sources:
         raise InputError("there are no predictions: give at least one file or folder")
-    limits.check(len(sources), limits.MODELS, "models", sources[0][1].parent)
-    for name, path, pieces in sources:
+    limits.check(len(sources), limits.MODELS, "models", sources[0].path.parent)
+    for name, path, pieces, _ in sources:
         if pieces:
-            models = {name: _read_pieces(pieces, options)}
+            from abduce.formats import many
+
+            models = {name: many.read_predictions(pieces, options)}
         else:
             models = _read_file(path, options)
-            models = {name: models[path.stem]} if list(models) == [path.stem] else models
+            models = (
+                {name: models[base_name(path)]} if list(models) == [base_name(path)] else models
+            )
         for model, own in models.items():
             if model in found:
                 raise InputError(
@@ -50,6 +63,11 @@ def read_predictions(paths: Paths, options: ReadOptions | None = None) -> dict[s
                 raise InputError(f"{vectors}: {path} holds several models; give each its own file")
             found[model] = replace(own, embedding=_embeddings(vectors, own))
         limits.check(sum(map(len, found.values())), limits.ROWS, "detections", path)
+    if videos := [source for source in sources if source.maybe_video]:
+        from abduce.formats.videos import check_one_video
+
+        check_one_video([found[source.name] for source in videos], videos[0].path.parent)
+    found = {model: renumbered(own, options) for model, own in found.items()}
     names = options.categories
     # Beside YOLO text, a list that counts from 0 is YOLO's: other files keep their own ids.
     if names and not (0 in names and any(own.positional for own in found.values())):
@@ -75,36 +93,25 @@ def _embeddings(path: Path, found: Detections) -> Array:
     return vectors
 
 
-def _read_pieces(files: list[Path], options: ReadOptions) -> Detections:
-    from abduce.formats import voc, yolo
-
-    if files[0].suffix.lower() == ".xml":
-        return voc.read_predictions(files, options)
-    if results := voc.result_files(files):
-        return voc.read_results(results, options)
-    return yolo.read_predictions(files, options)
-
-
 def _read_file(path: Path, options: ReadOptions) -> dict[str, Detections]:
-    if path.suffix.lower() == ".json" and (plain := read_plain_results(path)) is not None:
-        return {path.stem: plain}
+    if suffix(path) == ".json" and (plain := read_plain_results(path)) is not None:
+        return {base_name(path): plain}
     from abduce.formats import single
 
     return single.read_predictions(path, options)
 
 
 def read_truth(path: str | Path, options: ReadOptions | None = None) -> Truth:
-    """The truth in a dataset file, a table, a folder of VOC or YOLO files, or a labelled folder."""
+    """The truth in a dataset file, a table, a folder of annotations, or a labelled folder."""
     path, options = Path(path), options or ReadOptions()
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
     if path.is_dir() and (inner := layout.find_truth(path)):
         path = inner
-    if path.is_dir() or path.suffix.lower() in layout.PIECES:
-        from abduce.formats import voc, yolo
+    if files := layout.truth_pieces(path, options):
+        from abduce.formats import many
 
-        files = layout.pieces_in(path) if path.is_dir() else [path]
-        if not files:
-            raise InputError(f"{path}: holds no truth.json, and no VOC or YOLO annotations")
-        return (voc if files[0].suffix.lower() == ".xml" else yolo).read_truth(files, options)
+        return many.read_truth(files, options)
     from abduce.formats import single
 
     return single.read_truth(path, options)
@@ -118,12 +125,15 @@ def read_labelled(path: str | Path, options: ReadOptions | None = None) -> Label
     if not path.is_dir():
         from abduce.formats import single
 
-        return single.read_labelled(path, options)
+        truth, predictions = single.read_labelled(path, options)
+        return Labelled(
+            truth, {name: renumbered(own, options) for name, own in predictions.items()}
+        )
     if layout.find_truth(path) is None:
         raise InputError(f"{path}: has no truth; {layout.LABELLED}")
     truth = read_truth(path, options)
     images = {**truth.images, **options.images} if options.images else truth.images
-    predictions = read_predictions(path, replace(options, images=images))
+    predictions = _read_models([path], replace(options, images=images))
     if all(key == name for key, name in truth.categories.items()) and not options.class_map:
         truth = _with_predicted_classes(truth, predictions)
     return Labelled(truth, predictions)

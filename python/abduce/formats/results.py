@@ -8,9 +8,9 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from abduce.formats.opening import read_bytes
 from abduce.scene.data import Array, Detections
 from abduce.scene.naming import id_array
-from abduce.support import limits
 
 _BATCH = 32768
 
@@ -27,8 +27,7 @@ _RESULTS = msgspec.json.Decoder(list[_Result])
 
 def read_plain_results(path: Path) -> Detections | None:
     """None unless every row is sound and has just the four usual fields."""
-    limits.check_size(path)
-    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    data = read_bytes(path).removeprefix(codecs.BOM_UTF8)
     try:
         if len(data) < 256 * _BATCH:
             parts = [_arrays(_RESULTS.decode(data))]

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from abduce.formats import boxes
+from abduce.formats import boxes, shapes
 from abduce.formats.options import ReadOptions
 from abduce.formats.tables import Table
-from abduce.scene.data import Array, Detections, Id, ImageInfo, Truth
-from abduce.scene.naming import class_names, distinct, id_order, listing
+from abduce.scene.data import ONE_CLASS, Array, Detections, Id, ImageInfo, Truth
+from abduce.scene.naming import class_names, distinct, id_array, id_order, listing
 from abduce.support import limits
 from abduce.support.errors import InputError
 
-FILE_NAME = ("file_name", "image_name", "image_path", "image_file", "file", "path")
+FILE_NAME = ("file_name", "image_name", "image_path", "image_file", "file", "path", "im_name")
 IMAGE = (
     "image_id",
     "img_id",
@@ -23,13 +23,15 @@ IMAGE = (
     *FILE_NAME,
     "frame_id",
     "frame",
+    "frame_index",
+    "frame_number",
     "item_id",
     "item",
     "sample_id",
     "id",
 )
 PREDICTION = ("prediction", "predicted", "pred", "predicted_label", "predicted_class", "y_pred")
-SCORE = ("score", "confidence", "conf", "probability", "prob")
+SCORE = ("score", "confidence", "conf", "probability", "prob", "scores")
 MODEL = ("model", "model_name", "detector")
 CLASS = (
     "category_id",
@@ -43,10 +45,14 @@ CLASS = (
     "cls",
     "label",
 )
-_CROWD = ("iscrowd", "crowd", "difficult", "ignore")
+OTHER_CLASS = ("name", "labels", "classes", "pred_classes", "type")
+"""These hold the class where no other column does."""
+_CROWD = ("iscrowd", "crowd", "ignore")
+_NO_CLASSES = ("difficult", "track_id", "tracker_id", "video_id", "x", "y", "z", "width", "height")
+_IN_SPACE = ("x", "y", "z", "width", "height", "length", "depth", "w", "h", "l", "zmin", "zmax")
 _IMAGE_SIZE = (("image_width", "width"), ("image_height", "height"))
-_NOT_ATTRIBUTES = ("id", "area", "iscrowd", "segmentation", "keypoints")
-NAMES = (*IMAGE, *PREDICTION, *SCORE, *MODEL, *CLASS, *boxes.NAMES)
+_NOT_ATTRIBUTES = ("id", "area", "iscrowd", *shapes.NAMES)
+NAMES = (*IMAGE, *PREDICTION, *SCORE, *MODEL, *CLASS, *boxes.NAMES, *shapes.NAMES)
 
 
 class NoScores(InputError):
@@ -69,12 +75,30 @@ def subset(table: Table, rows: Array) -> Table:
     return replace(table, columns=columns, rows=chosen, place=lambda row: table.where(chosen[row]))
 
 
-def _classes(table: Table) -> tuple[Array, dict[Id, str] | None, list[str]]:
+def _one_class(table: Table, options: ReadOptions, taken: Iterable[str | None]) -> Array:
+    """The labels of a table with no class column. Another column may be that under another name."""
+    options.used.add("class_name")
+    if not options.class_name:
+        known = [*taken, *map(table.find, (*IMAGE, *SCORE, *MODEL, *_CROWD, *_NO_CLASSES))]
+        for name, values in attributes(table, known).items():
+            if values.dtype.kind in "Oi" and len(set(values.tolist()) - {""}) > 1:
+                raise InputError(
+                    f"{table.source}: has no column for the class. If {name!r} is that, call it"
+                    " label; if all the boxes are of one class, name it with --class-name"
+                )
+    return np.full(len(table), options.class_name or ONE_CLASS, object)
+
+
+def _classes(
+    table: Table, options: ReadOptions, box_columns: list[str]
+) -> tuple[Array, dict[Id, str] | None, list[str]]:
     """The labels, their names where a second column gives them, and the columns read."""
+    if box_columns and not table.find(*PREDICTION, *CLASS, *OTHER_CLASS):
+        return _one_class(table, options, box_columns), None, []
     if predicted := table.find(*PREDICTION):
         unused = [name for alias in CLASS if (name := table.find(alias))]
         return table.ids(predicted, required=True), None, [predicted, *unused]
-    first = column(table, (*CLASS, "name"), "class")
+    first = column(table, (*CLASS, *OTHER_CLASS), "class")
     label = table.ids(first, required=True)
     others = [
         name for alias in (*CLASS, "name") if (name := table.find(alias)) not in (None, first)
@@ -128,10 +152,32 @@ def read_detections(table: Table, name: str, options: ReadOptions) -> dict[str, 
     return {name: _detections(table, options)}
 
 
+def _image_column(table: Table, aliases: tuple[str, ...]) -> str:
+    if name := table.find(*aliases):
+        return name
+    raise InputError(
+        f"{table.source}: has no column for the image, such as {aliases[0]}; its columns are"
+        f" {listing(table.names, 20)}. If a model has a file for each image, give their folder as"
+        " NAME=FOLDER"
+    )
+
+
+def _with_file_names(table: Table, key: str) -> tuple[Array, dict[Id, str]]:
+    """Each row's image, and the names of the images' files if another column gives them."""
+    image = table.ids(key, required=True)
+    if (name := table.find(*FILE_NAME)) in (None, key):
+        return image, {}
+    texts = table.texts(str(name))
+    pairs = {pair for pair in zip(image.tolist(), texts, strict=True) if pair[1]}
+    if len(dict(pairs)) < len(pairs) and all(texts):  # One id for 1.jpg and 01.jpg.
+        return id_array(texts), {}
+    return image, dict(pairs)
+
+
 def _detections(table: Table, options: ReadOptions) -> Detections:
-    box, box_columns = boxes.read_boxes(table, options)
-    image = column(table, IMAGE if box is None else IMAGE[:-1], "image")
-    label, categories, class_columns = _classes(table)
+    box, box_columns = shapes.read_boxes(table, options)
+    image = _image_column(table, IMAGE if box is None else IMAGE[:-1])
+    label, categories, class_columns = _classes(table, options, box_columns)
     score, embedding = table.find(*SCORE), table.find("embedding")
     if box is not None and not score and len(table):
         raise NoScores(
@@ -145,16 +191,21 @@ def _detections(table: Table, options: ReadOptions) -> Detections:
             f" {len(vectors[0])}"
         )
     used = [image, score, embedding, table.find(*MODEL), *box_columns, *class_columns]
+    own = attributes(table, used)
+    if boxes.in_space(table):  # Written beside the box in the image, they would make it 3D.
+        own = {f"{n}_3d" if n.lower() in _IN_SPACE else n: cells for n, cells in own.items()}
+    images, file_names = _with_file_names(table, image)
     return Detections(
-        image=table.ids(image, required=True),
+        image=images,
         label=label,
         box=box,
         score=_scores(table, score) if score else None,
         embedding=vectors,
         categories=categories,
-        attributes=attributes(table, used),
+        attributes=own,
         source=table.source,
         place=replace(table, columns={}).where,
+        file_names=file_names,
     )
 
 
@@ -189,14 +240,17 @@ def read_truth(table: Table, options: ReadOptions) -> Truth:
     """True objects. A row with an image and nothing else lists an image with no objects."""
     image = column(table, IMAGE, "image")
     everything = table
-    unlabelled = ~np.array(table.texts(column(table, (*CLASS, "name"), "class")), dtype=bool)
+    labels = table.find(*CLASS, *OTHER_CLASS)
+    unlabelled = ~np.array(table.texts(labels), bool) if labels else np.ones(len(table), bool)
     if unlabelled.any():
-        if name := table.find(*boxes.NAMES):
+        if name := table.find(*boxes.NAMES, *shapes.NAMES):
             unlabelled &= table.missing(name)
-        table = subset(table, np.flatnonzero(~unlabelled))
-    box, box_columns = boxes.read_boxes(table, options)
-    label, categories, _ = _classes(table)
-    crowd = [flags(table, name) for alias in _CROWD if (name := table.find(alias))]
+        table = subset(table, np.flatnonzero(~unlabelled)) if unlabelled.any() else table
+    box, box_columns = shapes.read_boxes(table, options)
+    label, categories, _ = _classes(table, options, box_columns)
+    crowd = [flags(table, name) for alias in (*_CROWD, "difficult") if (name := table.find(alias))]
+    if boxes.in_space(table):
+        box_columns += filter(None, map(table.find, ("width", "height")))
     return Truth(
         image=table.ids(image, required=True),
         label=label,
@@ -205,6 +259,7 @@ def read_truth(table: Table, options: ReadOptions) -> Truth:
         images=read_images(everything, image, extras=False, taken=box_columns),
         crowd=np.any(crowd, axis=0) if crowd else None,
         source=table.source,
+        difficult=crowd[-1] if table.find("difficult") else None,
     )
 
 
@@ -246,6 +301,8 @@ def truth_columns(truth: Truth) -> dict[str, Any]:
     columns = {name: values.tolist() for name, values in to_columns(truth).items()}
     if truth.crowd is not None and truth.crowd.any():
         columns["iscrowd"] = truth.crowd.astype(int).tolist()
+    if truth.difficult is not None and truth.difficult.any():
+        columns["difficult"] = truth.difficult.astype(int).tolist()
     images, *rest = columns.values()
     occupied = set(images)
     empty = [key for key in truth.images if key not in occupied]

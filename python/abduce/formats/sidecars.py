@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from abduce.formats.layout import pieces_in, sidecar
+from abduce.formats.options import ReadOptions
 from abduce.formats.tables import SUFFIXES
 from abduce.scene.data import Array
 from abduce.support import outputs
@@ -71,8 +72,9 @@ def _holds(vectors: Path, embedding: Array) -> bool:
 def _sharers(path: Path) -> list[Path]:
     """The other files and folders that are read with the same embeddings."""
     bare = sidecar(path).with_suffix("")
-    found = [other for end in SUFFIXES if (other := bare.with_name(bare.name + end)).is_file()]
-    found += [bare] if bare.is_dir() and pieces_in(bare) else []
+    ends = [end + packed for end in (*SUFFIXES, ".txt") for packed in ("", ".gz")]
+    found = [other for end in ends if (other := bare.with_name(bare.name + end)).is_file()]
+    found += [bare] if bare.is_dir() and pieces_in(bare, ReadOptions()) else []
     return [other for other in found if stamp(other) != stamp(path)]
 
 

@@ -11,7 +11,9 @@ import numpy as np
 
 from abduce.formats import boxes, rows
 from abduce.formats.folders import file_names, write_folder
+from abduce.formats.kinds import RESULT_FILE
 from abduce.formats.lines import Lines
+from abduce.formats.opening import base_name, read_bytes
 from abduce.formats.options import ReadOptions
 from abduce.formats.tables import Table
 from abduce.formats.tables.numbers import parse
@@ -22,16 +24,11 @@ from abduce.support.errors import InputError
 from abduce.support.outputs import Kind
 from abduce.support.progress import progress
 
-_RESULT_FILE = re.compile(r"(?:(?:comp\d.*?_)?det_[a-z]+\d*|task[12])_(.+)", re.IGNORECASE)
 _SHAPES = {
     "bndbox": boxes.CORNERS,
     "polygon": boxes.POLYGON,
     "robndbox": ("cx", "cy", "w", "h", "angle"),
 }
-
-
-def result_files(files: Sequence[Path]) -> list[Path]:
-    return [file for file in files if _RESULT_FILE.fullmatch(file.stem)]
 
 
 def read_results(files: Sequence[Path], options: ReadOptions) -> Detections:
@@ -50,7 +47,7 @@ def read_results(files: Sequence[Path], options: ReadOptions) -> Detections:
         score[chosen] = table.numbers("score", required=True)
         box[chosen] = boxes.read_boxes(table, options)[0]
 
-    classes = [_RESULT_FILE.sub(r"\1", file.stem) for file in files]
+    classes = [RESULT_FILE.sub(r"\1", base_name(file)) for file in files]
     if len(set(classes)) < len(classes):
         twice = next(name for name in classes if classes.count(name) > 1)
         raise InputError(f"{files[0].parent}: has two result files for class {twice}; keep one run")
@@ -67,9 +64,9 @@ class _NoDoctype(ElementTree.TreeBuilder):
 
 def _parsed(files: Sequence[Path]) -> Iterator[tuple[Path, Element]]:
     for file in progress(files, "reading"):
-        limits.check_size(file, limits.MARKUP_BYTES)
+        data = read_bytes(file, limits.MARKUP_BYTES)
         try:
-            root = ElementTree.parse(file, ElementTree.XMLParser(target=_NoDoctype())).getroot()
+            root = ElementTree.fromstring(data.lstrip(), ElementTree.XMLParser(target=_NoDoctype()))
         except (ElementTree.ParseError, ValueError, LookupError) as error:
             raise InputError(f"{file}: is not a readable annotation: {error}") from None
         for element in root.iter():
@@ -84,11 +81,11 @@ def _info(file: Path, root: Element) -> ImageInfo:
     sizes = (parse(root.findtext(f"size/{side}", ""), ".") for side in ("width", "height"))
     width, height = (size if size > 0 else None for size in sizes)
     name = root.findtext("filename", "").strip()
-    return ImageInfo(name if stem(name) == file.stem else None, width, height)
+    return ImageInfo(name if stem(name) == base_name(file) else None, width, height)
 
 
 def read_images(files: Sequence[Path]) -> dict[Id, ImageInfo]:
-    return {file.stem: _info(file, root) for file, root in _parsed(files)}
+    return {base_name(file): _info(file, root) for file, root in _parsed(files)}
 
 
 def _objects(
@@ -99,19 +96,19 @@ def _objects(
     columns: dict[str, list[str]] = {"image": [], "name": [], "score": [], "difficult": []}
     shapes: dict[str, tuple[list[int], dict[str, list[str]]]] = {}
     for file, root in _parsed(files):
-        images[file.stem] = _info(file, root)
+        images[base_name(file)] = _info(file, root)
         for number, item in enumerate(root.findall("object"), 1):
             shape = next((found for tag in _SHAPES if (found := item.find(tag)) is not None), None)
             places.append(f"{file}, object {number}")
             if shape is None:
                 raise InputError(f"{places[-1]}: has no <bndbox>")
-            if shape.tag != "bndbox" and not options.oriented:
+            if shape.tag != "bndbox" and not boxes.oriented_allowed(options):
                 raise InputError(f"{places[-1]}: the box is oriented; {boxes.NOT_ASKED}")
             chosen, sides = shapes.setdefault(shape.tag, ([], {s: [] for s in _SHAPES[shape.tag]}))
             chosen.append(len(places) - 1)
             for side, cells in sides.items():
                 cells.append(shape.findtext(side, ""))
-            columns["image"].append(file.stem)
+            columns["image"].append(base_name(file))
             columns["name"].append(item.findtext("name", ""))
             columns["score"].append(item.findtext("score") or item.findtext("confidence", ""))
             columns["difficult"].append(item.findtext("difficult", ""))
@@ -130,9 +127,8 @@ def read_truth(files: Sequence[Path], options: ReadOptions) -> Truth:
     label = table.ids("name", required=True)
     crowd = rows.flags(table, "difficult")
     categories = rows.default_categories(label, options.categories)
-    return Truth(
-        id_array(table.cells("image")), label, box, categories, images, crowd, table.source
-    )
+    image = id_array(table.cells("image"))
+    return Truth(image, label, box, categories, images, crowd, table.source, difficult=crowd)
 
 
 def read_predictions(files: Sequence[Path], options: ReadOptions) -> Detections:

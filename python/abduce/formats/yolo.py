@@ -5,11 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from abduce.formats import boxes, catalogues, rows
+from abduce.formats import boxes, catalogues, rows, ultralytics
 from abduce.formats.folders import entries, file_names, write_folder
-from abduce.formats.layout import CLASS_LISTS, label_files
+from abduce.formats.layout import label_files
 from abduce.formats.lines import Lines
+from abduce.formats.opening import base_name
 from abduce.formats.options import ReadOptions
+from abduce.formats.yolo_lines import NOT_FRACTIONS, OVERHANG, Form, find_form
 from abduce.scene.data import Array, Detections, Id, ImageInfo, Truth
 from abduce.scene.naming import (
     IMAGE_SUFFIXES,
@@ -23,21 +25,10 @@ from abduce.scene.naming import (
 from abduce.support.errors import InputError
 from abduce.support.outputs import Kind
 
-_OVERHANG = 2
-
 
 def _own_categories(folder: Path, options: ReadOptions) -> Mapping[Id, str] | None:
-    """The list in or above the folder, else the user's, whose nth class is number n."""
-    folder = folder.absolute()
-    places = [
-        folder,
-        folder.parent,
-        *([folder.parent.parent] if "labels" in folder.parts[-2:] else []),
-    ]
-    for file in (place / name for place in places for name in CLASS_LISTS):
-        if file.is_file() and (file.parent == folder or not options.categories):
-            return catalogues.read_categories(file)
-    given = options.categories
+    """The run's own list, else the user's, whose nth class is number n."""
+    given = ultralytics.own_classes(folder, options) or options.categories
     if not given or 0 in given:
         return given
     return {number: given[key] for number, key in enumerate(sorted(given, key=id_order))}
@@ -54,6 +45,7 @@ def _pictures(folder: Path, stems: set[str]) -> dict[Id, ImageInfo]:
 
 
 def _sizes(ids: Sequence[Id], infos: list[ImageInfo], options: ReadOptions, folder: Path) -> Array:
+    options.used.add("image_size")
     sizes = [(i.width, i.height) if i.width and i.height else options.image_size for i in infos]
     if None in sizes:
         raise InputError(
@@ -63,31 +55,32 @@ def _sizes(ids: Sequence[Id], infos: list[ImageInfo], options: ReadOptions, fold
     return np.tile(np.array(sizes, np.float64).reshape(-1, 2), 2)
 
 
-def _parsed(lines: Lines, options: ReadOptions, scored: bool) -> tuple[Array, Array, Array]:
-    """Each line's class, its box by centre and size, and its score."""
+def _parsed(lines: Lines, form: Form) -> dict[str, Array]:
+    """Each line's class, its box by centre and size, and any score and track."""
     count = len(lines.file)
-    label, box, score = np.empty(count, np.int64), np.empty((count, 4)), np.empty(count)
+    found = {name: np.empty(count) for name in ("class", *form.tail)} | {
+        "box": np.empty((count, 4))
+    }
     for length, chosen in lines.by_length.items():
-        size = length - 1 - scored
-        _check_length(size, scored, options, lines.where(chosen[0]))
-        corners = [f"{'xy'[n % 2]}{n // 2 + 1}" for n in range(size)]
-        sides = ["cx", "cy", "width", "height"] if size == 4 else corners
-        table = lines.table(["class", *sides, *["score"] * scored])
-        values, classes = boxes.stacked(table, sides), table.numbers("class", required=True)
-        odd = (np.abs(values) > _OVERHANG).any(axis=1) | (classes % 1 != 0) | (abs(classes) > 1e9)
+        size = length - 1 - len(form.tail)
+        sides = [f"{'xy'[n % 2]}{n // 2 + 1}" for n in range(size)]
+        outline = form.task in ("segment", "obb") and size > 4
+        if not outline:
+            sides[:4] = ["cx", "cy", "width", "height"]
+        table = lines.table(["class", *sides, *form.tail])
+        values = boxes.stacked(table, sides if outline else sides[:4])
+        for name in ("class", *form.tail):
+            found[name][chosen] = table.numbers(name, required=True)
+        classes = found["class"][chosen]
+        odd = (np.abs(values) > OVERHANG).any(axis=1) | (classes % 1 != 0) | (abs(classes) > 1e9)
         if odd.any():
-            raise InputError(
-                f"{table.where(int(odd.argmax()))}: YOLO text has a class number and then fractions"
-                " of the image, not pixels (VOC result files are called comp4_det_test_CLASS.txt)"
-            )
-        if size > 4:
+            raise InputError(f"{table.where(int(odd.argmax()))}: {NOT_FRACTIONS}")
+        if outline:
             points = values.reshape(len(values), -1, 2)
             low, high = points.min(axis=1), points.max(axis=1)
             values = np.hstack([(low + high) / 2, high - low])
-        label[chosen], box[chosen] = classes, values
-        if scored:
-            score[chosen] = table.numbers("score", required=True)
-    return label, box, score
+        found["box"][chosen] = values
+    return found
 
 
 def _read(
@@ -96,10 +89,11 @@ def _read(
     """The rows, and the images: those with a file, and those found in the images' folder."""
     folder = files[0].parent
     lines = Lines(label_files(files))
-    label, box, score = _parsed(lines, options, scored)
-    stems = [file.stem for file in lines.files]
+    values = _parsed(lines, find_form(lines, ultralytics.stated(folder), options, scored=scored))
+    label = values["class"].astype(np.int64)
+    stems = [base_name(file) for file in lines.files]
     given = ImageInfo(None, *options.image_size or ())
-    infos = [info.completed(given) for info in look_up(stems, options.images)]
+    infos = [info.completed(given) for info in look_up(stems, options.images, by_file=True)]
     images: dict[Id, ImageInfo] = dict(zip(stems, infos, strict=True))
     if not (scored and all(info.width for info in infos)):
         for key, picture in _pictures(folder, set(stems)).items():
@@ -109,6 +103,9 @@ def _read(
     ids = [stems[place] for place in used]
     sizes = _sizes(ids, [images[key] for key in ids], options, folder)
     categories = _own_categories(folder, options)
+    if scored and options.class_offset:
+        options.used.add("class_offset")
+        label += options.class_offset
     if categories and (beyond := ~np.isin(label, list(categories))).any():
         raise InputError(
             f"{lines.where(int(beyond.argmax()))}: class {label[beyond][0]} is not among the"
@@ -117,25 +114,16 @@ def _read(
     found = Detections(
         image=id_array(ids)[places],
         label=label,
-        box=boxes.from_centres(box * sizes[places]),
-        score=score if scored else None,
+        box=boxes.from_centres(values["box"] * sizes[places]),
+        score=values.get("score"),
         categories=categories,
+        attributes={name: values[name].astype(np.int64) for name in {"track_id"} & values.keys()},
         source=str(folder),
         place=lines.where,
         positional=True,
+        settled=scored and options.class_offset is not None,
     )
     return found, images
-
-
-def _check_length(size: int, scored: bool, options: ReadOptions, where: str) -> None:
-    if size == 4 or (size >= 8 and size % 2 == 0 and options.oriented):
-        return
-    if size >= 8 and size % 2 == 0:
-        raise InputError(f"{where}: this is an oriented box or a polygon; {boxes.NOT_ASKED}")
-    if scored and (size == 3 or (size >= 7 and size % 2)):
-        raise rows.NoScores(f"{where}: the box has no score after it; save with save_conf=True")
-    layout = "class cx cy width height" + " score" * scored
-    raise InputError(f"{where}: has {size + 1 + scored} values, not {5 + scored} ({layout})")
 
 
 def read_predictions(files: Sequence[Path], options: ReadOptions) -> Detections:
@@ -145,8 +133,10 @@ def read_predictions(files: Sequence[Path], options: ReadOptions) -> Detections:
 def read_truth(files: Sequence[Path], options: ReadOptions) -> Truth:
     """An image with an empty file, or in the images' folder with no file, has no objects."""
     found, images = _read(files, options, scored=False)
-    categories = rows.default_categories(found.label, found.categories)
-    return Truth(found.image, found.label, found.box, categories, images, source=found.source)
+    names = rows.default_categories(found.label, found.categories)
+    return Truth(
+        found.image, found.label, found.box, names, images, source=found.source, positional=True
+    )
 
 
 def write(

@@ -23,6 +23,7 @@ from abduce.program.grounding.database import Database
 from abduce.program.language.source import Source
 from abduce.program.relations import Names
 from abduce.scene.align import align
+from abduce.scene.classes import check_sections
 from abduce.scene.data import Array, ClassMap, Detections, Id, ImageInfo, Scene, Truth
 from abduce.scene.matching import in_fractions
 from abduce.scene.naming import listing
@@ -124,6 +125,7 @@ class Fuser:
             own[name] = replace(found, categories=numbering) if numbering else found
         if missing := [name for name in models if name not in predictions]:
             self._tell(f"no predictions from {listing(missing)}: taken as not run, not as silent")
+        check_sections(class_map, models)
         if class_map is None:
             class_map = {model: {} for model, _, _ in learned.class_map}
             for model, old, new in learned.class_map:

@@ -14,6 +14,7 @@ from abduce.fusion.measure.reliability import SMOOTHING, Reliability, calibrated
 from abduce.fusion.model.learned import Joint, Learned, Member, Network
 from abduce.fusion.model.rule_files import unlearned_rules
 from abduce.scene.align import align
+from abduce.scene.classes import report_sections
 from abduce.scene.data import Array, ClassMap, Detections, Id, Scene
 from abduce.scene.matching import in_fractions, starts
 from abduce.scene.parts import subset
@@ -39,6 +40,7 @@ def unfitted(
     class_map: ClassMap | None = None,
 ) -> Fuser:
     """A Fuser for these models, estimated from their unlabelled predictions."""
+    report_sections(class_map, list(predictions))
     return from_scene(align(predictions, categories=categories, class_map=class_map))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from abduce.formats import coco, read_categories
 from abduce.formats.folders import entries
+from abduce.formats.opening import suffix
 from abduce.regions.atlas import EVERY_IMAGE, Regions, mask_of, names_of
 from abduce.regions.maps import Mask
 from abduce.regions.pairing import files_by_stem
@@ -30,7 +31,7 @@ def read_regions(path: Path | str, image_size: tuple[float, float] | None = None
     path = Path(path)
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    if path.is_file() and path.suffix.lower() == ".json":
+    if path.is_file() and suffix(path) == ".json":
         return replace(_polygons(path), image_size=image_size)
     files: Mapping[Any, Path] = files_by_stem(path, *_MASKS) if path.is_dir() else {}
     if path.is_file() and path.suffix.lower() in _MASKS:

@@ -1,14 +1,18 @@
 """Check several models' predictions and put them under one numbering."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from abduce.scene.classes import number_classes
+from abduce.scene.classes import number_classes, truth_numbers
 from abduce.scene.data import Array, ClassMap, Detections, Id, ImageInfo, Scene, Targets, Truth
-from abduce.scene.naming import id_array, listing, look_up, number_images
-from abduce.scene.validation import Checked, joined_boxes, joined_scores
+from abduce.scene.naming import id_array, listing, look_up, number_images, stem
+from abduce.scene.offsets import check_offsets
+from abduce.scene.paths import folders
+from abduce.scene.validation import Checked, check_sizes, joined_boxes, joined_scores
 from abduce.support import limits
 from abduce.support.errors import InputError
 
@@ -48,12 +52,17 @@ def align(
         known = _described(truth, labelled, known)
     everything = [*parts, labelled] if labelled else parts
     every_box = joined_boxes(everything)
+    for part in everything:
+        check_sizes(part)
     box = None if every_box is None else every_box[:total]
 
     if categories is None and truth is not None:
         categories = truth.categories or None
     classes, class_numbers = number_classes(parts, labelled, categories, class_map or {})
-    image_ids, image_numbers = number_images([*(p.images for p in everything), list(known)], known)
+    image_ids, image_numbers = number_images(
+        [*(p.images for p in everything), list(known)], known, [p.file_names for p in parts]
+    )
+    _check_folders(everything, image_numbers, image_ids)
     label = _spread([part.label for part in everything], class_numbers)
     image = _spread([part.image for part in everything], image_numbers[:-1])
     model = np.repeat(np.arange(len(models)), sizes)
@@ -80,15 +89,22 @@ def align(
                 log.warning("skipped %s %s (%s)", f"{unwanted.sum():,}", reason, listing(counts))
         return rows
 
-    if labelled:
+    targets = None
+    if truth is not None and labelled:
         _check_overlap(parts, np.bincount(model, image[:total] >= 0, len(models)), labelled, known)
+        true_box = None if every_box is None else every_box[total:]
+        targets = _targets(truth, image[total:], label[total:], true_box)
+        if truth.complete is not None:
+            places = dict(zip(known, described, strict=True))
+            numbers = truth_numbers(labelled, classes, class_map or {})
+            targets = replace(targets, complete=_complete(truth.complete, places, numbers))
     unlabelled = leave_out(image[:total] < 0, "predictions on images that the truth does not list")
     unmapped = leave_out(label[:total] < 0, "predictions of classes that the class map leaves out")
     skipped = leave_out(~keep if box is None else _flat(box), "boxes of zero or negative size")
 
     order = _content_order(parts, model, image[:total], label[:total], box, score, row)
     order = order[keep[order]]
-    return Scene(
+    scene = Scene(
         models=models,
         classes=classes.names,
         category_ids=classes.ids,
@@ -102,15 +118,13 @@ def align(
         embeddings={part.name: part.embedding for part in parts if part.embedding is not None},
         attributes={part.name: part.attributes for part in parts},
         skipped=skipped,
-        targets=None
-        if truth is None
-        else _targets(
-            truth, image[total:], label[total:], None if every_box is None else every_box[total:]
-        ),
+        targets=targets,
         unmapped=unmapped,
         unlabelled=unlabelled,
         image_info=dict(zip(described, known.values(), strict=True)),
     )
+    check_offsets(scene, parts)
+    return scene
 
 
 def _described(
@@ -138,10 +152,33 @@ def _check_overlap(
 ) -> None:
     for part, count in zip(parts, covered, strict=True):
         if part.size and not count:
+            listed = [f"{k} ({i.file_name})" if i.file_name else k for k, i in known.items()]
+            in_folders = stem(name := str(part.images[0])) != name and folders(name)
+            advice = "; to go by the files' names alone, add --ignore-folders" if in_folders else ""
             raise InputError(
                 f"{part.source}: none of its images ({listing(part.images, 3)}) is in"
-                f" {truth.source}, which lists {listing(known, 3) or 'no images'}"
+                f" {truth.source}, which lists {listing(listed, 3) or 'no images'}{advice}"
             )
+
+
+def _check_folders(
+    parts: Sequence[Checked], numbers: Sequence[Sequence[int]], image_ids: Sequence[Id]
+) -> None:
+    """Say so where two files have images of one name, and none of them in common."""
+    if not any(isinstance(key, str) and stem(key) != key for key in image_ids):
+        return
+    seen: dict[str, tuple[int, Id]] = {}
+    images = [set(own) for own in numbers]
+    for place, part in enumerate(parts):
+        for image in part.images:
+            other, theirs = seen.setdefault(stem(str(image)), (place, image))
+            if other != place and images[other].isdisjoint(images[place]):
+                log.warning(
+                    "%s in %s and %s in %s are taken for two images; if they are one, add"
+                    " --ignore-folders",
+                    *(theirs, parts[other].source, image, part.source),
+                )
+                return
 
 
 def _content_order(
@@ -196,4 +233,20 @@ def _targets(truth: Truth, image: Array, label: Array, box: Array | None) -> Tar
         keep &= ~flat
     order = np.lexsort((crowd, *(() if box is None else box.T[::-1]), label, image))
     order = order[keep[order]]
-    return Targets(image[order], label[order], None if box is None else box[order], crowd[order])
+    difficult = None if truth.difficult is None else np.asarray(truth.difficult, bool)[order]
+    box = None if box is None else box[order]
+    return Targets(image[order], label[order], box, crowd[order], difficult)
+
+
+def _complete(
+    listed: Mapping[Id, Collection[Id]], images: Mapping[Id, int], classes: Mapping[Id, int]
+) -> Array:
+    """The (image, class) pairs at which each of the truth's classes of that number is complete."""
+    members = Counter(classes.values())
+    pairs = Counter(
+        (images[image], classes[key])
+        for image, keys in listed.items()
+        for key in classes.keys() & keys
+    )
+    whole = [pair for pair, count in pairs.items() if count == members[pair[1]]]
+    return np.array(whole, np.int64).reshape(-1, 2)

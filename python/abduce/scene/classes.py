@@ -1,18 +1,26 @@
 """One numbering of classes for models that each have their own."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+import logging
+import re
+from collections.abc import Collection, Mapping, Sequence
+from copy import copy
+from difflib import get_close_matches
 
 import numpy as np
 
-from abduce.scene.data import ClassMap, Id
+from abduce.scene.data import ONE_CLASS, ClassMap, Id
+from abduce.scene.from_one import own_names
 from abduce.scene.naming import Catalogue, as_number, catalogue, fold, id_order, listing
 from abduce.scene.validation import Checked
 from abduce.support import limits
 from abduce.support.errors import InputError
 
+log = logging.getLogger(__name__)
+
 Label = tuple[Id, str | None]
 """A class as a model writes it, and the model's own name for it."""
+_NO_CLASS: list[Label | None] = [(ONE_CLASS, None)]
 
 
 def number_classes(
@@ -26,7 +34,12 @@ def number_classes(
     A label that the map leaves out gets -1.
     """
     parts = [*models, truth] if truth else list(models)
+    for part in models:
+        if part.from_one and not part.categories:
+            _place_from_one(part, parts, truth, categories, class_map)
     labels = [_mapped(part, class_map, part is not truth) for part in parts]
+    if any(own == _NO_CLASS for own in labels[: len(models)]):
+        labels = _with_one_class(parts, labels, truth, categories)
     if categories is None:
         categories = _gathered(parts, labels)
     limits.check(len(categories), limits.CLASSES, "classes", parts[-1].source)
@@ -40,6 +53,88 @@ def number_classes(
             raise _unknown(part, own, found, classes)
         numbers.append([number for number in found if number is not None])
     return classes, numbers
+
+
+def truth_numbers(truth: Checked, classes: Catalogue, class_map: ClassMap) -> dict[Id, int]:
+    """The number of each class that the truth lists, whether or not it has objects."""
+    listed = copy(truth)
+    listed.labels = list(truth.categories)
+    found = [label and classes.find(*label) for label in _mapped(listed, class_map, False)]
+    return {key: n for key, n in zip(listed.labels, found, strict=True) if isinstance(n, int)}
+
+
+def check_sections(class_map: ClassMap | None, models: Collection[str]) -> list[str]:
+    """The map's sections for other models than these. One that looks misspelt is refused."""
+    spare = [name for name in class_map or () if name not in ("*", "truth", *models)]
+    free = {fold(name): name for name in (*models, "truth") if name not in (class_map or ())}
+    for name in spare:
+        for near in get_close_matches(fold(name), free, cutoff=0.75):
+            # yolov5 is no misspelling of yolov8.
+            if near == fold(name) or re.findall(r"\d", near) == re.findall(r"\d", name):
+                raise InputError(
+                    f"the class map has a section for {name!r}, but the models are"
+                    f" {listing(models)}; did you mean {free[near]!r}?"
+                )
+    return spare
+
+
+def report_sections(class_map: ClassMap | None, models: Collection[str]) -> None:
+    if spare := check_sections(class_map, models):
+        log.warning(
+            "not used: the class map's section for %s; the models are %s",
+            listing(spare),
+            listing(models),
+        )
+
+
+def _place_from_one(
+    part: Checked,
+    parts: Sequence[Checked],
+    truth: Checked | None,
+    categories: Mapping[Id, str] | None,
+    class_map: ClassMap,
+) -> None:
+    """Name the classes of a model that counts them from 1, or count them as YOLO text does."""
+    untouched = _mapped(part, class_map, True)
+    labels = [
+        label for label, own in zip(part.labels, untouched, strict=True) if own == (label, None)
+    ]
+    lists = (other.categories for other in parts if other.positional and other.categories)
+    known = truth.categories if truth else categories or next(lists, {})
+    as_yolo = truth.positional if truth else 0 in known or any(p.positional for p in parts)
+    if as_yolo and all(str(key) == name for key, name in known.items()):
+        if len(labels) == len(part.labels):
+            part.labels = [n - 1 if isinstance(n, int) else n for n in labels]
+    else:
+        occupied = truth.labels if truth and not truth.positional else None
+        part.categories = own_names(labels, known, part.source, occupied) or {}
+
+
+def _with_one_class(
+    parts: Sequence[Checked],
+    labels: list[list[Label | None]],
+    truth: Checked | None,
+    categories: Mapping[Id, str] | None,
+) -> list[list[Label | None]]:
+    """Give the models that have no classes the only class of the truth, or of the others."""
+    if ONE_CLASS in map(fold, map(str, (categories or {}).values())):
+        return labels
+    if truth and any(labels[-1]):
+        others = list(filter(None, labels[-1]))
+    elif categories:
+        others = list(categories.items())
+    else:
+        others = [label for own in labels if own != _NO_CLASS for label in own if label]
+    choices = {fold(name or str(key)): (key, name) for key, name in others}
+    if not choices or ONE_CLASS in choices:
+        return labels
+    if len(choices) > 1:
+        raise InputError(
+            f"{parts[labels.index(_NO_CLASS)].source}: gives its boxes no class, and they could be"
+            f" {listing(name or key for key, name in choices.values())}; say which with"
+            " --class-name"
+        )
+    return [list(choices.values()) if own == _NO_CLASS else own for own in labels]
 
 
 def _mapped(part: Checked, class_map: ClassMap, shared: bool) -> list[Label | None]:
@@ -141,8 +236,15 @@ def _unknown(
         )
     )
     others = f" (nor is {listing(text for _, text in missing[1:])})" if missing[1:] else ""
+    advice = "Use --class-map to rename a class or leave it out"
+    numbers = [n for label in labels if label and isinstance(n := as_number(label[0]), int)]
+    for step in (-1, 1) if numbers and not part.categories else ():
+        if all(classes.find(number + step) is not None for number in numbers):
+            advice += f", or --class-offset {step} if the file's numbers are all one off"
+    if classes.names == (ONE_CLASS,):
+        advice = "Name the class of the boxes that have none with --class-name"
     return part.error(
         int(np.argmax(part.label == missing[0][0])),
         f"class {missing[0][1]} is not a known class{others}. The classes are {listing(known)}."
-        " Use --class-map to rename a class or leave it out",
+        f" {advice}",
     )

@@ -1,6 +1,6 @@
 """The columnar types that every reader and adapter produces."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,8 @@ Array = NDArray[Any]
 Id = int | str
 ClassMap = Mapping[str, Mapping[Id, Id | None]]
 """By model ("*" for all), the class that an id or name stands for; None leaves its rows out."""
+ONE_CLASS = "object"
+"""The class of boxes that were given none. It stands for the only class that is known."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,12 @@ class Detections:
     """Where a row was read, for messages, if not at that row of `source`."""
     positional: bool = False
     """Labels are places in a list of classes, from 0, as in YOLO text."""
+    from_one: bool = False
+    """Labels are such places from 1, or COCO's ids, as in Ultralytics' `val` JSON."""
+    settled: bool = False
+    """The user has said where the class numbers start."""
+    file_names: Mapping[Id, str] = field(default_factory=dict)
+    """By image id, its file's name or stem. Where that is known too, it counts before the id."""
 
     def __len__(self) -> int:
         return len(self.image)
@@ -70,6 +78,12 @@ class Truth:
     crowd: Array | None = None
     """Rows that count neither way, as COCO's `iscrowd` and VOC's `difficult`."""
     source: str = ""
+    difficult: Array | None = None
+    """Those of them that are single objects: a box must match one, not just lie inside it."""
+    complete: Mapping[Id, Collection[Id]] | None = None
+    """By image, the classes of which every object is labelled, if not all are, as in LVIS."""
+    positional: bool = False
+    """Labels are places in a list of classes, from 0."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +102,9 @@ class Targets:
     label: Array
     box: Array | None
     crowd: Array
+    difficult: Array | None = None
+    complete: Array | None = None
+    """The (image, label) pairs at which an unmatched box is wrong. With None, all of them."""
 
 
 @dataclass(frozen=True)

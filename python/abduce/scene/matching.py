@@ -91,8 +91,10 @@ def target_overlaps(
 ) -> tuple[Array, Array, Array]:
     """Each (row, target) on one image with overlap >= `least`, and that overlap.
 
-    As in COCO, the overlap with a crowd is the share of the box that lies inside it.
+    As in COCO, the overlap with a crowd is the share of the box that lies inside it. As in VOC,
+    that with a difficult object is their IoU.
     """
+    region = targets.crowd if targets.difficult is None else targets.crowd & ~targets.difficult
     order = targets.image.argsort(kind="stable")
     ordered = targets.image[order]
     found = []
@@ -103,7 +105,7 @@ def target_overlaps(
         if box is not None and targets.box is not None:
             common = intersection(box[row], targets.box[target])
             union = area(box[row]) + area(targets.box[target]) - common
-            ratio = common / np.where(targets.crowd[target], area(box[row]), union)
+            ratio = common / np.where(region[target], area(box[row]), union)
         keep = ratio >= least
         found.append((row[keep], target[keep], ratio[keep]))
     return _joined(found)
@@ -143,6 +145,8 @@ def match(
     same = label[row] == targets.label[target]
     crowd = targets.crowd[target].astype(bool)
     ignored = np.zeros(len(image), bool)
+    if targets.complete is not None:
+        ignored = ~np.isin((image.astype(np.int64) << 32) + label, targets.complete @ [1 << 32, 1])
     ignored[row[same & crowd]] = True
     row, target, ratio = (column[same & ~crowd] for column in (row, target, ratio))
     order = np.lexsort((-target, -ratio, row, -score[row]))

@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import zip_longest
+from operator import and_
 
 import numpy as np
 
+from abduce.scene import paths
 from abduce.scene.data import Array, Id, ImageInfo
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
@@ -72,40 +75,35 @@ def _strict(value: Id) -> Id:
     return number if str(number) == value else value
 
 
+def _folders(value: Id) -> paths.Folders:
+    return paths.folders(value) if isinstance(value, str) and stem(value) != value else ()
+
+
 def number_images(
-    sources: Sequence[Sequence[Id]], known: Mapping[Id, ImageInfo]
+    sources: Sequence[Sequence[Id]],
+    known: Mapping[Id, ImageInfo],
+    file_names: Sequence[Mapping[Id, str]] = (),
 ) -> tuple[list[Id], list[list[int]]]:
     """The sorted images of all `sources`, and for each source the numbers of its ids.
 
-    7, "7", "007" and "007.jpg" are one image, unless one source tells them apart. A known image
-    also answers to its file name, and keeps the id by which it is known.
+    7, "7", "007" and "007.jpg" are one image, unless one source or their folders tell them apart.
+    A known image also answers to its file name, and keeps the id by which it is known.
+    `file_names` gives those of the first sources, where they have them.
     """
-    if all(type(value) is int for source in (*sources, known) for value in source):
+    if not (known and any(file_names)) and all(
+        type(value) is int for source in (*sources, known) for value in source
+    ):
         ids: list[Id] = sorted({value for source in sources for value in source})
         place = {value: number for number, value in enumerate(ids)}
         return ids, [[place[value] for value in source] for source in sources]
 
-    files = {info.file_name: value for value, info in known.items() if info.file_name}
-    stems = Counter(stem(name) for name in files)
-    by_name = {stem(name): value for name, value in files.items() if stems[stem(name)] == 1}
-    by_text = {str(value): value for value in known}
-
-    def recognised(value: Id) -> Id:
-        if isinstance(value, int):
-            return value
-        if value in by_text:
-            return by_text[value]
-        return files.get(value, by_name.get(stem(value), value))
-
-    sources = [[recognised(value) for value in source] for source in sources]
-    told_apart: set[Id] = set()
-    for source in (*sources, known):
-        spellings = Counter(map(_loose, set(map(_strict, source))))
-        told_apart.update(key for key, count in spellings.items() if count > 1)
-    keys = {
-        value: _strict(value) if (key := _loose(value)) in told_apart else key
-        for value in {value for source in (*sources, known) for value in source}
-    }
+    files = _Files(known)
+    sources = [
+        files.recognised(ids, names or {}) for ids, names in zip_longest(sources, file_names)
+    ]
+    keys = _keys([*([v for v in own if v not in files.strangers] for own in sources), list(known)])
+    apart = _keys([[value for value in own if value in files.strangers] for own in sources])
+    keys.update((value, f"file {key}") for value, key in apart.items())
     spelling = {keys[value]: value for value in sorted(keys, key=id_order, reverse=True)}
     spelling.update((keys[value], value) for value in known)
     order = sorted({keys[value] for source in sources for value in source}, key=id_order)
@@ -114,11 +112,98 @@ def number_images(
     return [spelling[key] for key in order], numbers
 
 
-def look_up(ids: Sequence[Id], images: Mapping[Id, ImageInfo]) -> list[ImageInfo]:
+class _Files:
+    """The known images, to be found by the names of their files."""
+
+    def __init__(self, known: Mapping[Id, ImageInfo]) -> None:
+        self.by_text = {str(value): value for value in known}
+        self.by_stem: dict[str, list[tuple[str, Id]]] = defaultdict(list)
+        for value, info in known.items():
+            if info.file_name:
+                self.by_stem[stem(info.file_name)].append((info.file_name, value))
+        self.by_name = {name: key for own in self.by_stem.values() for name, key in own}
+        self.uses = Counter(info.file_name for info in known.values())
+        self.named = {_loose(value) for value, info in known.items() if info.file_name}
+        self.strangers: set[Id] = set()
+        """Names of unknown files, which must not be taken for the ids of known ones."""
+
+    def find(self, name: str) -> Id | None:
+        if self.uses[name] == 1:
+            return self.by_name[name]
+        own, namesakes = _folders(name), self.by_stem.get(stem(name), ())
+        found = [key for other, key in namesakes if paths.agree(own, _folders(other))]
+        return found[0] if len(found) == 1 else None
+
+    def recognised(self, source: Sequence[Id], file_names: Mapping[Id, str]) -> list[Id]:
+        """The ids of one source, with each known image under the id by which it is known."""
+        names: dict[Id, str] = {
+            v: v for v in source if isinstance(v, str) and v not in self.by_text
+        }
+        names |= {value: file_names[value] for value in source if value in file_names}
+        found = {v: key for v, name in names.items() if (key := self.find(name)) is not None}
+        by_name, first = bool(found), {key: _folders(names[v]) for v, key in found.items()}
+        shared = {
+            key for v, key in found.items() if not paths.agree(_folders(names[v]), first[key])
+        }
+        found = {value: key for value, key in found.items() if key not in shared}
+
+        def spelt(value: Id) -> Id:
+            if value in found:
+                return found[value]
+            name = names.get(value, "")
+            if value in file_names:
+                strange = by_name and stem(name) not in self.by_stem
+            else:
+                strange = stem(name) != name and (by_name or stem(name) in self.by_stem)
+            if strange and _loose(value) in self.named:
+                name = f"{name} (file)" if self.by_text.get(name) == name else name
+                self.strangers.add(name)
+                return name
+            return self.by_text.get(value, value) if isinstance(value, str) else value
+
+        return [spelt(value) for value in source]
+
+
+def _keys(sources: Sequence[Sequence[Id]]) -> dict[Id, Id]:
+    """For each spelling, a value that only the spellings of its image share."""
+    users: dict[Id, dict[Id, int]] = defaultdict(lambda: defaultdict(int))
+    parts: dict[Id, tuple[Id, Id]] = {}
+    for number, source in enumerate(sources):
+        for value in source:
+            if value not in parts:
+                parts[value] = _loose(value), _strict(value)
+            loose, strict = parts[value]
+            users[loose][strict] |= 1 << number
+    keys: dict[Id, Id] = {}
+    for loose, own in users.items():
+        if len(own) == 1:
+            keys[next(iter(own))] = loose
+        elif reduce(and_, own.values()):
+            keys.update(zip(own, own, strict=True))
+        else:
+            ranked = sorted(own, key=lambda value: (-len(_folders(value)), id_order(value)))
+            firsts = paths.same_images(tuple((_folders(value), own[value]) for value in ranked))
+            for value, first in zip(ranked, firsts, strict=True):
+                keys[value] = ranked[first] if any(firsts) else loose
+    return {value: keys[strict] for value, (_, strict) in parts.items()}
+
+
+def known_ids(
+    ids: Sequence[Id], images: Mapping[Id, ImageInfo], *, by_file: bool = False
+) -> list[Id | None]:
+    """The ids under which `images` lists these. `by_file` says that they are files' stems."""
+    names = {key: str(key) for key in ids} if by_file else {}
+    _, (ours, theirs) = number_images([ids, list(images)], images, [names])
+    known = dict(zip(theirs, images, strict=True))
+    return [known.get(number) for number in ours]
+
+
+def look_up(
+    ids: Sequence[Id], images: Mapping[Id, ImageInfo], *, by_file: bool = False
+) -> list[ImageInfo]:
     """What is known of each of these images, which `images` may spell differently."""
-    _, (ours, theirs) = number_images([ids, list(images)], images)
-    known = dict(zip(theirs, images.values(), strict=True))
-    return [known.get(number, ImageInfo()) for number in ours]
+    found = known_ids(ids, images, by_file=by_file)
+    return [ImageInfo() if key is None else images[key] for key in found]
 
 
 def fold(name: str) -> str:

@@ -81,5 +81,20 @@ def joined(scenes: Sequence[Scene]) -> Scene:
             column(truths, "label"),
             column(truths, "box") if boxes else None,
             column(truths, "crowd"),
+            np.concatenate([t.crowd & (t.difficult is not None and t.difficult) for t in truths]),
+            _complete(scenes, offsets),
         ),
+    )
+
+
+def _complete(scenes: Sequence[Scene], offsets: Array) -> Array | None:
+    own = [targets_of(scene).complete for scene in scenes]
+    if all(pairs is None for pairs in own):
+        return None
+    return np.concatenate(
+        [
+            (np.argwhere(np.ones((len(s.image_ids), len(s.classes)))) if pairs is None else pairs)
+            + np.array([offset, 0])
+            for s, pairs, offset in zip(scenes, own, offsets, strict=False)
+        ]
     )

@@ -11,6 +11,7 @@ from abduce.support import limits
 from abduce.support.errors import InputError
 
 _ROUNDING = 1e-6
+_MANY = 10
 _LARGEST_FRACTION = 2.0
 """Boxes in fractions of the image may overhang it, but not by this much."""
 
@@ -21,9 +22,13 @@ class Checked:
     def __init__(self, name: str, rows: Detections | Truth) -> None:
         self.name = name
         self.source = rows.source or name
+        self.from_file = bool(rows.source)
         self.categories = rows.categories or {}
         self._place = getattr(rows, "place", None)
         self.positional = getattr(rows, "positional", False)
+        self.from_one = getattr(rows, "from_one", False)
+        self.settled = getattr(rows, "settled", False)
+        self.file_names = getattr(rows, "file_names", {})
         self.size = len(rows.image)
         self.images, self.image = self._ids(rows.image, "image id")
         self.labels, self.label = self._ids(rows.label, "class")
@@ -155,6 +160,19 @@ def joined_boxes(parts: Sequence[Checked]) -> Array | None:
             "is in pixels; use one unit (for YOLO text, give the image sizes with --images)",
         )
     return box
+
+
+def check_sizes(part: Checked) -> None:
+    """A few boxes with no area are skipped. Where most have none, the columns were misread."""
+    if part.box is None or not (part.size >= _MANY or (part.size and part.from_file)):
+        return
+    flat = np.minimum(part.box[:, 2], part.box[:, 3]) <= 0
+    if flat.all() or (part.size >= _MANY and flat.mean() > 0.5):
+        raise part.error(
+            int(flat.argmax()),
+            f"this box has zero or negative size, as do {flat.sum():,} of the {part.size:,}. Are"
+            " the corners swapped, or are width and height named as a corner?",
+        )
 
 
 def _refuse_mixture(parts: Sequence[Checked], odd: list[bool], this: str, other: str) -> None:

@@ -11,6 +11,8 @@ FILE_BYTES = 2**31
 """One file of predictions, truth or records. Embeddings are mapped from disk and have no limit."""
 MARKUP_BYTES = 2**24
 """One XML annotation, class list or class map."""
+GZIP_BYTES, GZIP_RATIO = 2**28, 200
+"""Past that many bytes, a gzip file may unpack to at most that many times its size."""
 SHEET_BYTES = 2**29
 """An xlsx workbook, unpacked."""
 ROWS = 20_000_000

@@ -64,9 +64,10 @@ def read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOptions
 
 def _read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOptions"]:
     from abduce.formats import read_predictions
+    from abduce.formats.layout import is_predictions
     from abduce.fusion.fuser import Fuser
 
-    if args.no_fit or args.model is None or Path(args.model).is_file():
+    if args.no_fit or args.model is None or is_predictions(args.model):
         from abduce.fusion.model.store import is_model
         from abduce.fusion.unlabelled import from_scene
         from abduce.scene.align import align

@@ -4,10 +4,9 @@ import argparse
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from abduce.formats import ReadOptions
+from abduce.cli.shared.parsing import idle
+from abduce.formats.options import TASKS, ReadOptions
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,10 +36,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help='rename or leave out classes: {"model": {"auto": "car", "sky": null}}',
     )
+    add("--class-name", metavar="NAME", help="the class of boxes that have none")
+    add(
+        "--columns",
+        type=_names,
+        default=(),
+        metavar="A,B",
+        help="the columns of rows with no header, such as image,x,y,width,height,score",
+    )
+    add("--task", choices=TASKS, help="what wrote the files, where their rows could be several")
+    add(
+        "--image-offset",
+        type=int,
+        default=0,
+        metavar="N",
+        help="add N to the predictions' image numbers: -1 if they count from 1, the truth from 0",
+    )
+    add("--class-offset", type=int, metavar="N", help="add N to the predictions' class numbers")
+    add(
+        "--ignore-folders",
+        action="store_true",
+        help="know the predictions' images by their files' names alone",
+    )
     add(
         "--oriented",
         action="store_true",
-        help="read oriented boxes and polygons as their enclosing rectangles",
+        help="read oriented boxes as their enclosing rectangles",
     )
     add("--radians", action="store_true", help="their angles are radians, not degrees")
     add(
@@ -56,12 +77,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_options(args: argparse.Namespace, fitted: Iterable[str] = ()) -> "ReadOptions":
+def read_options(args: argparse.Namespace, fitted: Iterable[str] = ()) -> ReadOptions:
     """The options as the readers take them. `fitted` names the models that have been fitted."""
     from abduce import formats
 
+    if args.dataset and args.images and args.classes:
+        idle(args, "--dataset", "beside --images and --classes")
     images, classes = args.images or args.dataset, args.classes or args.dataset
-    return formats.ReadOptions(
+    args.read_options = ReadOptions(
         images=formats.read_images(images) if images else {},
         image_size=args.image_size,
         categories=formats.read_categories(classes) or None if classes else None,
@@ -71,7 +94,24 @@ def read_options(args: argparse.Namespace, fitted: Iterable[str] = ()) -> "ReadO
         models=args.model_columns,
         fitted=tuple(fitted),
         truth_column=args.truth_column,
+        dataset=None if args.classes else args.dataset,
+        task=args.task,
+        columns=args.columns,
+        class_name=args.class_name,
+        image_offset=args.image_offset,
+        class_offset=args.class_offset,
+        ignore_folders=args.ignore_folders,
     )
+    return args.read_options
+
+
+def report_unused(args: argparse.Namespace) -> None:
+    """After a run, name the options that none of its files had a use for."""
+    unused = args.read_options.unused() if "read_options" in args else []
+    if any(map(vars(args).get, ("regions", "conditions", "scenes"))):  # Masks may need the size.
+        unused = [name for name in unused if name != "image_size"]
+    if unused:
+        idle(args, " ".join(f"--{name.replace('_', '-')}" for name in unused), "on these files")
 
 
 def _size(text: str) -> tuple[int, int]:

@@ -123,6 +123,7 @@ def _scenes(
     from abduce.formats import read_labelled, read_predictions, read_truth
     from abduce.regions import read_regions, regions_in, with_regions
     from abduce.scene.align import align
+    from abduce.scene.classes import report_sections
     from abduce.scene.data import Labelled
 
     options = inputs.read_options(args, fuser.models if fuser else ())
@@ -130,6 +131,8 @@ def _scenes(
         sets = [Labelled(read_truth(args.truth, options), read_predictions(paths, options))]
     else:
         sets = [read_labelled(path, options) for path in paths]
+        models = {*options.fitted, *(name for own in sets for name in own.predictions)}
+        report_sections(options.class_map, sorted(models))
     names = [Path(path).resolve().name for path in paths]
     names = names if len(set(names)) == len(names) else list(paths)
     aligned, scenes = fuser.align if fuser else align, {}

@@ -54,21 +54,32 @@ def find_header(sample: Sequence[Row], expected: Expected) -> tuple[int, int]:
 
 
 def from_grid(
-    rows: Iterator[Row], source: str, expected: Expected, *, typed: bool, decimal: str | None
+    rows: Iterator[Row],
+    source: str,
+    expected: Expected,
+    *,
+    typed: bool,
+    decimal: str | None,
+    headerless: bool = False,
 ) -> Table:
     """The table among `rows`, which leave out the empty ones."""
     counted_in = "row" if typed else "line"
     sample = list(islice(rows, SAMPLE))
     if not sample:
         raise InputError(f"{source}: is empty; a table needs a row of column names")
-    start, _ = find_header(sample, expected)
+    start, hits = find_header(sample, expected)
     header = sample[start][1]
     limits.check(len(header), limits.COLUMNS, "columns", source)
+    first = first_record(sample, expected) if headerless and not hits else None
+    named = first is None
+    if first is not None:
+        header, start = [""] * max(len(cells) for _, cells in sample[first:]), first - 1
+        limits.check(len(header), limits.COLUMNS, "columns", source)
     names = unique_names(header)
     width = len(names)
     body = sample[start + 1 :] + list(islice(rows, SAMPLE))
     units = {name: unit for name in names if (unit := split_unit(name)[1]) and "copy" not in unit}
-    for _ in range(3):
+    for _ in range(3 * named):
         if len(body) < 2 or not _is_unit_row([_fitted(cells, width) for _, cells in body]):
             break
         number, cells = body.pop(0)
@@ -87,8 +98,9 @@ def from_grid(
                 continue
             if _width(cells) > width:
                 raise InputError(
-                    f"{source}, {counted_in} {number}: has {_width(cells)} cells but the header has"
-                    f" {width}; put quotes around a cell that holds the separator"
+                    f"{source}, {counted_in} {number}: has {_width(cells)} cells but the"
+                    f" {'header has' if named else 'first rows have'} {width}; put quotes around a"
+                    " cell that holds the separator"
                 )
             cells[:] = _fitted(cells, width)
         if batch:
@@ -104,7 +116,24 @@ def from_grid(
         for name, title, part in zip(names, header, parts, strict=True)
         if cell_text(title) or any(cell_text(cell).strip(" " + SEPARATOR) for cell in part)
     }
-    return Table(source, columns, lines, units, typed, decimal, counted_in)
+    return Table(source, columns, lines, units, typed, decimal, counted_in, named=named)
+
+
+def first_record(sample: Sequence[Row], expected: Expected) -> int | None:
+    """Where the numbers start, if nothing above them is wide enough to be their header."""
+    first = next((n for n, (_, cells) in enumerate(sample) if _is_record(cells, expected)), None)
+    if first is None:
+        return None
+    *above, own = (sum(bool(cell_text(c)) for c in cells) for _, cells in sample[: first + 1])
+    return first if max(above, default=0) < own - 1 else None
+
+
+def _is_record(cells: Sequence[Any], expected: Expected) -> bool:
+    """Whether a first row is mostly numbers, and not the 0, 1, 2 that pandas calls columns."""
+    texts = [text for cell in cells if (text := cell_text(cell))]
+    numbers = sum(map(is_number, texts))
+    counting = texts == [str(number) for number in range(len(texts))]
+    return numbers >= 4 and numbers * 2 > len(texts) and not (counting or any(map(expected, texts)))
 
 
 def _fitted(cells: list[Any], width: int) -> list[Any]:

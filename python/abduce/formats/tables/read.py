@@ -2,6 +2,7 @@
 
 import csv
 import json
+import logging
 import re
 import warnings
 import zipfile
@@ -14,14 +15,16 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from abduce.formats.tables.grid import SAMPLE, Expected, Row, find_header, from_grid
-from abduce.formats.tables.numbers import SEPARATOR
+from abduce.formats.opening import read_text, suffix
+from abduce.formats.tables.grid import SAMPLE, Expected, Row, find_header, first_record, from_grid
+from abduce.formats.tables.numbers import SEPARATOR, is_number
 from abduce.formats.tables.table import Column, Table, cell_text, header_key, shown, split_unit
 from abduce.scene.data import Array
 from abduce.scene.naming import fold, listing
 from abduce.support import limits
 from abduce.support.errors import InputError, require
-from abduce.support.files import read_text
+
+log = logging.getLogger(__name__)
 
 
 def read_table(
@@ -29,17 +32,19 @@ def read_table(
     expect: Iterable[str] | Callable[[str], bool] = (),
     *,
     sheet: str | None = None,
+    headerless: bool = False,
 ) -> Table:
     """Read a table, by its suffix; any other suffix is taken for delimited text.
 
     `expect` gives the column names to look for, or tests a name. They help to find the header row,
-    the separator and the sheet; none of them has to be there.
+    the separator and the sheet; none of them has to be there. With `headerless`, a table may
+    also start with a row of numbers, and may have spaces between its cells.
     """
     path = Path(path)
     limits.check_size(path)
     keys = set() if callable(expect) else set(map(header_key, expect))
     expected = expect if callable(expect) else lambda name: header_key(name) in keys
-    match path.suffix.lower():
+    match suffix(path):
         case ".json":
             return from_records(parse_json(read_text(path), path), str(path))
         case ".jsonl" | ".ndjson":
@@ -47,10 +52,10 @@ def read_table(
         case ".parquet":
             return _read_parquet(path)
         case ".xlsx" | ".xlsm":
-            return _read_workbook(path, expected, sheet)
+            return _read_workbook(path, expected, sheet, headerless)
         case ".xls" | ".ods" | ".numbers":
             raise InputError(f"{path}: save this workbook as xlsx or CSV")
-    return _read_delimited(path, expected)
+    return _read_delimited(path, expected, headerless)
 
 
 def parse_json(text: str, source: object, line: int = 1) -> Any:
@@ -121,8 +126,13 @@ def _read_lines(path: Path) -> Table:
     return from_records(records, str(path), numbers if len(numbers) == len(records) else None)
 
 
-def _read_delimited(path: Path, expected: Expected) -> Table:
-    text = read_text(path).replace(SEPARATOR, "")
+def _read_delimited(path: Path, expected: Expected, headerless: bool) -> Table:
+    return from_text(read_text(path), str(path), expected, headerless=headerless)
+
+
+def from_text(text: str, source: str, expected: Expected, *, headerless: bool) -> Table:
+    """The table in delimited text."""
+    text = text.replace(SEPARATOR, "")
     declared = re.match(r'"?sep=([,;|\t])"?\n', text)
     if declared:
         text = text[declared.end() - 1 :]
@@ -138,24 +148,34 @@ def _read_delimited(path: Path, expected: Expected) -> Table:
         except csv.Error as error:
             if strict:
                 raise InputError(
-                    f"{path}, line {done + 1}: a quote is out of place, or a cell is too long"
+                    f"{source}, line {done + 1}: a quote is out of place, or a cell is too long"
                     f" ({error})"
                 ) from None
 
-    def merit(separator: str) -> tuple[int, int, int]:
+    def merit(separator: str) -> tuple[int, ...]:
         sample = list(islice(rows(separator, strict=False), SAMPLE))
         start, hits = find_header(sample, expected)
+        if headerless and not hits and (first := first_record(sample, expected)) is not None:
+            start = first
         widths = [len(cells) for _, cells in sample[start:]] or [0]
-        return hits, widths.count(widths[0]) * (widths[0] > 1), widths[0]
+        if separator == " " and (widths[0] < 5 or any(set(c) & {*";\t|"} for c in sample[-1][1])):
+            return (0,)
+        numbers = headerless and not hits and _numbers(sample[start : start + 5])
+        return hits, numbers, widths.count(widths[0]) * (widths[0] > 1), widths[0]
 
-    separator = declared[1] if declared else max(",;\t|", key=merit)
+    separator = declared[1] if declared else max(",;\t|" + " " * headerless, key=merit)
     decimal = None if separator == ";" else "."
-    return from_grid(
-        rows(separator, strict=True), str(path), expected, typed=False, decimal=decimal
-    )
+    grid = rows(separator, strict=True)
+    return from_grid(grid, source, expected, typed=False, decimal=decimal, headerless=headerless)
 
 
-def _read_workbook(path: Path, expected: Expected, title: str | None) -> Table:
+def _numbers(sample: Sequence[Row]) -> int:
+    """The share of cells that are numbers, in tenths, if there are several in a row."""
+    cells = [cell.strip() for _, row in sample if len(row) > 1 for cell in row if cell.strip()]
+    return 10 * sum(is_number(c) and not c.endswith(",") for c in cells) // max(len(cells), 1)
+
+
+def _read_workbook(path: Path, expected: Expected, title: str | None, headerless: bool) -> Table:
     openpyxl = require("openpyxl", "tables")
 
     def rows(sheet: Any) -> Iterator[Row]:
@@ -195,7 +215,12 @@ def _read_workbook(path: Path, expected: Expected, title: str | None) -> Table:
                     f"{path}: sheets {best[0].title!r} and {best[1].title!r} both hold such a"
                     " table; name one, or hide the others"
                 )
-            return from_grid(padded(best[0]), str(path), expected, typed=True, decimal=".")
+            others = [s.title for s, own in zip(sheets, samples, strict=True) if own]
+            if others := [name for name in others if name != best[0].title]:
+                log.warning("%s: read sheet %s, and not %s", path, best[0].title, listing(others))
+            return from_grid(
+                padded(best[0]), str(path), expected, typed=True, decimal=".", headerless=headerless
+            )
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise.

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -66,6 +66,8 @@ class Table:
     counted_in: str = "row"
     place: Callable[[int], str] | None = None
     """Where a row was read, for a table gathered from several files."""
+    named: bool = True
+    """Whether the file names its columns."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -228,10 +230,10 @@ class Table:
 
     def _written_numbers(self, name: str) -> Array:
         mark = self._mark(self._joined(name))
-        values = np.empty(len(self))
+        values, read = np.empty(len(self)), cache(parse)
         for row, cell in enumerate(self.cells(name)):
             try:
-                values[row] = parse(cell, mark)
+                values[row] = (read if isinstance(cell, str) else parse)(cell, mark)
             except AmbiguousNumber as error:
                 text = str(error)
                 raise InputError(

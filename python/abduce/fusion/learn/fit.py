@@ -21,6 +21,7 @@ from abduce.fusion.model.rule_files import render_rules
 from abduce.program.language.terms import SCALE
 from abduce.regions import Regions, for_each, with_regions
 from abduce.scene.align import align
+from abduce.scene.classes import report_sections
 from abduce.scene.data import ClassMap, Id, ImageInfo, Labelled, Scene
 from abduce.scene.matching import in_fractions
 from abduce.scene.naming import listing
@@ -54,6 +55,7 @@ def fit(
     candidates = read_conditions(conditions)
     mapped = dict(zip(map(id, sets), for_each(regions, len(sets)), strict=True))
     sets.sort(key=lambda part: (sorted(part.predictions), part.truth.source))
+    report_sections(class_map, sorted({name for part in sets for name in part.predictions}))
     catalogue = _catalogue(sets, class_map)
     scenes = [_aligned(part, catalogue, class_map, images) for part in sets]
     names = sorted({name for scene in scenes for name in scene.models})

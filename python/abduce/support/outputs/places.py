@@ -5,7 +5,7 @@ from pathlib import Path
 
 from abduce.support.outputs.marks import IN_FOLDER
 
-TRUTH = ("truth", "ground_truth", "annotations", "labels", "gt")
+TRUTH = ("truth", "ground_truth", "annotations", "labels", "gt", "labeltxt", "label_2", "label_02")
 """The names of a scene's truth."""
 
 _MODELS = (
