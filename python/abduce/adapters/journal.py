@@ -10,7 +10,7 @@ import numpy as np
 from abduce.adapters.detector import Found
 from abduce.support.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 
 
 def stamp(files: Iterable[Path]) -> str:

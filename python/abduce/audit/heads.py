@@ -7,6 +7,7 @@ import numpy as np
 
 from abduce.audit.axioms import Flags, Floats
 from abduce.audit.model import Alarm, Layer
+from abduce.support import interrupts
 
 
 def _apply(layer: Layer, names: Sequence[str], inputs: Floats) -> Floats:
@@ -72,7 +73,10 @@ def fit_alarm(
         network = MLPClassifier(
             (32,), alpha=0.3, learning_rate_init=0.01, max_iter=15, random_state=seed
         )
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        with (
+            warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+            interrupts.kept(),
+        ):
             network.fit(table, np.repeat([0, 1], len(wrong)))
         hidden = _layer(names, network.coefs_[0], network.intercepts_[0])
         return Alarm(

@@ -16,11 +16,11 @@ class Reads:
     """What a command has read or, outside any command, this process."""
 
     files: dict[Stamp, Path] = field(default_factory=dict)
-    model_folders: dict[tuple[int, int], Path] = field(default_factory=dict)
+    model_folders: set[Path] = field(default_factory=set)
     """Folders in which every file is taken for a model's predictions."""
     doomed: dict[Stamp, Path] = field(default_factory=dict)
     """What the planned outputs will replace, each with its output."""
-    joined: dict[tuple[int, int], Path] = field(default_factory=dict)
+    joined: dict[Path, Path] = field(default_factory=dict)
     """The folders that the planned outputs will be put in, each with its output."""
 
 
@@ -47,10 +47,9 @@ def note_read(path: Path) -> None:
 def note_model_folder(folder: Path) -> None:
     """Keep outputs out of a folder that is searched for models."""
     note_read(folder)
-    if found := stamp(folder):
-        records[-1].model_folders[found[:2]] = folder
-        if output := records[-1].joined.get(found[:2]):
-            raise would_join(output, folder)
+    records[-1].model_folders.add(place := folder.resolve())
+    if output := records[-1].joined.get(place):
+        raise would_join(output, folder)
 
 
 def would_lose(output: Path, read: Path) -> InputError:

@@ -74,9 +74,7 @@ def plan(path: Path, kind: Kind = FILE) -> None:
 
 def _check(run: _Run, target: rule.Target, others: Iterable[rule.Target]) -> None:
     reads, in_command = records[-1], run.writer != _PYTHON
-    # A folder that abduce did not write is refused below, without a walk through all it holds.
-    foreign = target.folder and not (target.path / marks.IN_FOLDER).exists()
-    replaced = list(filter(None, [stamp(target.path)])) if foreign else target.replaced()
+    replaced = target.replaced()
     for found in replaced:
         read = reads.files.get(found)
         if not in_command and (target.folder or found in _delivered):
@@ -89,19 +87,18 @@ def _check(run: _Run, target: rule.Target, others: Iterable[rule.Target]) -> Non
         reads.doomed.update(dict.fromkeys(replaced, target.path))
     roles = ("predictions", "fused", "table") if in_command else ("fused",)
     if target.kind.role in roles and not target.stream:
-        for home in (target.path.parent, target.place.parent):
-            if found_home := stamp(home):
-                if found_home[:2] in reads.model_folders or _among_models(target, home, reads):
-                    raise would_join(target.path, home)
-                if in_command:
-                    reads.joined[found_home[:2]] = target.path
+        for home in (target.path.parent.resolve(), target.place.parent):
+            if home in reads.model_folders or _among_models(target, home, reads):
+                raise would_join(target.path, home)
+            if in_command:
+                reads.joined[home] = target.path
 
 
 def _among_models(target: rule.Target, home: Path, reads: Reads) -> bool:
     """Whether a result would go to a scene's predictions, which were given file by file."""
     if target.kind.role == "predictions" or home.name != "predictions":
         return False
-    others = (path for path in home.iterdir() if path.name != target.place.name)
+    others = (path for path in home.glob("*") if path.name != target.place.name)
     return any(stamp(path) in reads.files for path in others)
 
 

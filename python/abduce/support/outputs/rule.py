@@ -45,7 +45,8 @@ class Target:
         """Everything that writing it changes."""
         if self.stream and not self.path.is_file():
             return []
-        inside = self.place.rglob("*") if self.folder else ()
+        # A folder with no mark is refused in any case, and may be huge.
+        inside = self.path.rglob("*") if self.folder and marks.read(self.path) else ()
         return [found for path in (self.path, *inside) if (found := stamp(path))]
 
     def refusal(self, cause: str) -> InputError:
