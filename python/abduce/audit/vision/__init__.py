@@ -8,6 +8,7 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from abduce.audit.vision.defaults import BACKBONE, EPOCHS, GROUNDING, SIZE
 from abduce.support.errors import InputError, require
 
 if TYPE_CHECKING:
@@ -17,12 +18,6 @@ if TYPE_CHECKING:
     from abduce.audit.vision.model import VisionModel
 
 log = logging.getLogger(__name__)
-
-MARKER = "heads.json"
-BACKBONE = "facebook/dinov2-small"
-SIZE = (280, 168)
-EPOCHS = 10
-GROUNDING = 0.5
 
 
 def fit_heads(

@@ -9,7 +9,7 @@ from scipy import optimize
 from torch import Tensor
 from torch.nn import functional
 
-from abduce.audit.vision import EPOCHS, GROUNDING
+from abduce.audit.vision.defaults import EPOCHS, GROUNDING
 from abduce.audit.vision.network import HeadOutput, Heads, grounding_truth
 from abduce.audit.vision.readings import VISIBLE
 from abduce.support.progress import progress

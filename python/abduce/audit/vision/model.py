@@ -11,7 +11,6 @@ import safetensors.torch
 import torch
 from PIL import Image
 
-from abduce.audit.vision import MARKER
 from abduce.audit.vision.backbone import Backbone
 from abduce.audit.vision.declarations import Predicate
 from abduce.audit.vision.network import Heads
@@ -21,6 +20,7 @@ from abduce.support.errors import InputError
 from abduce.support.files import read_text
 from abduce.support.outputs import Folder, replacing_folder
 
+MARKER = "heads.json"
 FORMAT = 1
 Side = Annotated[int, msgspec.Meta(ge=32, le=1024)]
 
