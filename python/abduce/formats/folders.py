@@ -8,6 +8,8 @@ from abduce.scene.data import Id
 from abduce.support.errors import InputError
 from abduce.support.outputs import Kind, replacing_folder
 
+LABELLED = "a labelled folder has truth.json and predictions/"
+
 
 def entries(folder: Path, *suffixes: str) -> list[Path]:
     """A folder's content, or its files of some kinds, without hidden files and lock files."""

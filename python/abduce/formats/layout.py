@@ -18,7 +18,6 @@ from abduce.support.outputs.places import TRUTH
 log = logging.getLogger(__name__)
 
 CLASS_LISTS = ("classes.txt", "classes.names", "obj.names", "data.yaml", "dataset.yaml")
-LABELLED = "a labelled folder has truth.json and predictions/"
 _NOT_MODELS = (*TRUTH, "images", "classes", "class_map", "masks", "img1")
 _COMPANIONS = (*CLASS_LISTS, "args.yaml", "seqinfo.ini")
 _NOTES = re.compile(r"(readme|license|licence)([._-].*)?\.txt", re.IGNORECASE)

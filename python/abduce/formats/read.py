@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from abduce.formats import layout
+from abduce.formats.folders import LABELLED
 from abduce.formats.opening import base_name, suffix
 from abduce.formats.options import ReadOptions
 from abduce.formats.renumbering import renumbered
@@ -130,7 +131,7 @@ def read_labelled(path: str | Path, options: ReadOptions | None = None) -> Label
             truth, {name: renumbered(own, options) for name, own in predictions.items()}
         )
     if layout.find_truth(path) is None:
-        raise InputError(f"{path}: has no truth; {layout.LABELLED}")
+        raise InputError(f"{path}: has no truth; {LABELLED}")
     truth = read_truth(path, options)
     images = {**truth.images, **options.images} if options.images else truth.images
     predictions = _read_models([path], replace(options, images=images))

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from abduce.formats import classifiers, coco, layout, mot, nested, rows, shapes, ultralytics
+from abduce.formats import classifiers, coco, mot, nested, rows, shapes, ultralytics
 from abduce.formats.boxless import check_labels_only
+from abduce.formats.folders import LABELLED
 from abduce.formats.headerless import with_names
 from abduce.formats.opening import base_name, suffix
 from abduce.formats.options import ReadOptions
@@ -14,6 +15,7 @@ from abduce.scene.data import Array, Detections, Id, ImageInfo, Truth
 from abduce.scene.naming import fold
 from abduce.support import limits
 from abduce.support.errors import InputError
+from abduce.support.outputs.places import TRUTH
 
 
 def _content(path: Path, options: ReadOptions) -> Table | dict:
@@ -64,7 +66,7 @@ def read_predictions(path: Path, options: ReadOptions) -> dict[str, Detections]:
         check_labels_only(table, options, one_model=one_model or bool(table.find(*rows.SCORE)))
         if not one_model:
             return classifiers.Ensemble(table, options).predictions()
-        if fold(base_name(path)) in layout.TRUTH:
+        if fold(base_name(path)) in TRUTH:
             raise rows.NoScores(f"{path}: is named as the truth, and holds no model's predictions")
     found = rows.read_detections(table, base_name(path), options)
     return {name: ultralytics.recognised(own, table, path, options) for name, own in found.items()}
@@ -98,7 +100,7 @@ def read_labelled(path: Path, options: ReadOptions) -> tuple[Truth, dict[str, De
     if isinstance(table, Table):
         table = _prepared(table, options, scored=False)
     if isinstance(table, dict) or not table.names or shapes.has_boxes(table):
-        raise InputError(f"{path}: is one file of boxes; {layout.LABELLED}")
+        raise InputError(f"{path}: is one file of boxes; {LABELLED}")
     check_labels_only(table, options, one_model=False)
     ensemble = classifiers.Ensemble(table, options)
     return ensemble.labels(), ensemble.predictions()
