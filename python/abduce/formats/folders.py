@@ -8,6 +8,7 @@ from abduce.scene.data import Id
 from abduce.support.errors import InputError
 from abduce.support.outputs import Kind, replacing_folder
 
+CLASS_LISTS = ("classes.txt", "classes.names", "obj.names", "data.yaml", "dataset.yaml")
 LABELLED = "a labelled folder has truth.json and predictions/"
 
 

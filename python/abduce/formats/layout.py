@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from abduce.formats.folders import entries
+from abduce.formats.folders import CLASS_LISTS, entries
 from abduce.formats.opening import base_name, suffix
 from abduce.formats.options import ReadOptions
 from abduce.formats.tables import SUFFIXES
@@ -17,7 +17,6 @@ from abduce.support.outputs.places import TRUTH
 
 log = logging.getLogger(__name__)
 
-CLASS_LISTS = ("classes.txt", "classes.names", "obj.names", "data.yaml", "dataset.yaml")
 _NOT_MODELS = (*TRUTH, "images", "classes", "class_map", "masks", "img1")
 _COMPANIONS = (*CLASS_LISTS, "args.yaml", "seqinfo.ini")
 _NOTES = re.compile(r"(readme|license|licence)([._-].*)?\.txt", re.IGNORECASE)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from abduce.formats import catalogues, coco
-from abduce.formats.layout import CLASS_LISTS
+from abduce.formats.folders import CLASS_LISTS
 from abduce.formats.options import TASKS, ReadOptions
 from abduce.formats.tables import Table
 from abduce.scene.data import Detections, Id
