@@ -151,7 +151,7 @@ def _models_in(folder: Path, options: ReadOptions, *, whole: bool) -> list[Sourc
         from abduce.formats.kinds import Kind, kind_of
 
         tables = [path for path in texts if kind_of(path, options) in (Kind.TABLE, Kind.EMPTY)]
-        doubtful = len(tables) > 1 and not models and folder.name != "predictions"
+        doubtful = len(tables) > 1 and not (models or options.columns or folder.name == "predictions")
         models += (Source(base_name(path), path, (), doubtful) for path in tables)
     if not models and (pieces := pieces_in(folder, options)):
         return [Source(_folder_name(folder), folder, pieces)]

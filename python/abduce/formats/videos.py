@@ -55,7 +55,8 @@ def check_one_video(models: Sequence[Detections], folder: Path) -> None:
     with np.errstate(invalid="ignore", divide="ignore"):
         first, second, _ = overlaps(image, box, MATCH_IOU)
     across = model[first] != model[second]
-    if len(np.union1d(first[across], second[across])) * 5 < len(image):
+    shared = np.bincount(model[np.union1d(first[across], second[across])], minlength=len(filled))
+    if (shared * 5 <= np.bincount(model, minlength=len(filled))).all():
         raise InputError(
             f"{folder}: its files show different objects. If they are one model's videos, give"
             f" the folder as NAME={folder}; if each is a model, give the files"
