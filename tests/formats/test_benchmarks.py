@@ -32,6 +32,14 @@ def test_motchallenge_results(files, texts):
     assert (found.score.tolist(), set(found.label)) == ([0.5] * 2, {"object"})
 
 
+def test_a_tracker_that_saw_nothing_and_one_with_a_bad_cell(files):
+    files({"a.txt": mot([1], end="0.5,(1),1-,-1"), "b.txt": "", "c.txt": mot([1, 2], "n/a")})
+    found = formats.read_predictions(["a.txt", "b.txt"])
+    assert {name: len(own) for name, own in found.items()} == {"a": 1, "b": 0}
+    with pytest.raises(InputError, match=r"c.txt, line 1, column .*3: expected a number"):
+        only("c.txt")
+
+
 def test_unbounded_scores_keep_their_order(files, caplog):
     rows = "".join(mot([1], end=str(score)) for score in (-0.4, 0.5, 3, 90, 140))
     score = only(files({"m.txt": rows})).score
@@ -46,6 +54,11 @@ def test_a_motchallenge_video_is_a_labelled_folder(files):
     assert (scores("v").precision, scores("v").recall) == (1 / 3, 1)
     assert main(["convert", "v/gt/gt.txt", "-o", "truth.json"]) == 0
     assert [info.width for info in formats.read_truth("truth.json").images.values()] == [640] * 3
+
+
+def test_model_folders_with_one_file_each(files):
+    files({"a/det.txt": mot([1]), "b/det.txt": mot([1])})
+    assert list(formats.read_predictions(["a", "b"])) == ["a", "b"]
 
 
 def test_several_videos_stay_apart(files):

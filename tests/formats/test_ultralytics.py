@@ -122,7 +122,8 @@ def test_a_runs_own_names_come_before_the_datasets(files, classes):
 def val(name, label, **fields):
     stem = Path(name).stem
     image = int(stem) if stem.isdigit() else stem
-    return result(image_id=image, file_name=name, category_id=label, bbox=PIXELS, **fields)
+    row = {"image_id": image, "file_name": name, "category_id": label, "bbox": PIXELS}
+    return row | {"score": 0.5} | fields
 
 
 def test_val_json_goes_by_file_name_and_counts_classes_from_one(files):
@@ -133,6 +134,13 @@ def test_val_json_goes_by_file_name_and_counts_classes_from_one(files):
     assert main(["convert", "s", "--dataset", "s/truth.json", "-o", "m.json"]) == 0
     rows = json.loads(Path("m.json").read_text())
     assert [(row["image_id"], row["category_id"]) for row in rows] == [(0, 0), (1, 1)]
+
+
+def test_converted_val_json_is_not_counted_from_one_again(files):
+    files({"m.json": [val("a.jpg", 3)], "names.txt": "x\ny\nz"})
+    for source, target in ("m.json", "n.json"), ("n.json", "o.json"):
+        assert main(["convert", source, "--classes", "names.txt", "-o", target]) == 0
+    assert only("o.json").label.tolist() == [2]
 
 
 @pytest.mark.parametrize("listed", [True, False])

@@ -1,18 +1,18 @@
 """Checks that a table with no box is a classifier's, and not a detector's under other names."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-import numpy as np
-
-from abduce.formats import boxes, shapes
+from abduce.formats import boxes, rows, shapes
 from abduce.formats.options import ReadOptions
 from abduce.formats.tables import Table, header_key
+from abduce.scene.data import Id
 from abduce.scene.naming import listing
 from abduce.support.errors import InputError
 
 _SHAPE = re.compile("box|rect|poly|coord|mask|segm|point|corner|contour|locat|posit|roi|detect|obb")
 _PER_CLASS = re.compile("embed|feat|prob|logit|score|conf|top|label|class")
+_FRACTION = re.compile(r"\d*[.,]0*[1-9]\d*")
 _NUMBERS = re.compile(r"[\[({]?[^\d]{0,12}(?:[-+\d.e]+[^\d\0]{1,14}){3,}[-+\d.e]+[\])} ]*")
 
 
@@ -52,14 +52,17 @@ def check_labels_only(table: Table, options: ReadOptions, *, one_model: bool = T
         names = [n for n in names if not re.search("id$|^ima?ge?$|^frame|^item$", header_key(n))]
         numeric = {name: v for name in names if (v := table.values(name)).dtype.kind in "if"}
         placed = all(map(table.find, ("x", "y"))) or all(map(table.find, ("cx", "cy")))
+        if placed and (image := table.find(*rows.IMAGE)):  # One place for each item is no object.
+            placed = len(set(table.texts(image))) < len(table)
         measures = [name for name, values in numeric.items() if (values > 1).any()]
         if placed or len(measures) >= 4:
             raise _refusal(table, numeric)
 
 
-def check_whole_labels(table: Table, models: Iterable[str], options: ReadOptions) -> None:
-    """Refuse columns of measurements that were about to be taken for classifiers."""
-    columns = {name: table.values(name) for name in models}
-    odd = [n for n, v in columns.items() if v.dtype.kind == "f" and (v[np.isfinite(v)] % 1).any()]
+def check_whole_labels(
+    table: Table, labels: Mapping[str, Iterable[Id | None]], options: ReadOptions
+) -> None:
+    """Refuse columns of measurements that were about to be taken for classifiers' `labels`."""
+    odd = [name for name, own in labels.items() if any(map(_FRACTION.fullmatch, map(str, own)))]
     if odd and not _stated(options):
         raise _refusal(table, odd)

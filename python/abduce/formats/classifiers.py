@@ -171,7 +171,8 @@ class Ensemble:
                 f"{table.source}: none of its columns ({listing(table.names, 20)}) holds a box or"
                 " a model's labels; name the models' columns with --models"
             )
-        check_whole_labels(table, self.models.values(), self.options)
+        labels = {name: self._labels(name)[0] for name in self.models.values()}
+        check_whole_labels(table, labels, self.options)
         rest = [name for name in self.others if name not in self.models.values()]
         if rest and not self.options.models:
             log.warning(

@@ -1,6 +1,7 @@
 """What the formats with a file for each image or class share."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from abduce.formats.opening import suffix
@@ -10,12 +11,18 @@ from abduce.support.outputs import Kind, replacing_folder
 
 CLASS_LISTS = ("classes.txt", "classes.names", "obj.names", "data.yaml", "dataset.yaml")
 LABELLED = "a labelled folder has truth.json and predictions/"
+_NOTES = re.compile(r"(readme|license|licence)([._-].*)?\.txt", re.IGNORECASE)
 
 
 def entries(folder: Path, *suffixes: str) -> list[Path]:
     """A folder's content, or its files of some kinds, without hidden files and lock files."""
     found = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
     return [path for path in found if not suffixes or suffix(path) in suffixes]
+
+
+def label_files(files: Sequence[Path]) -> list[Path]:
+    """Without the lists of classes and the notes that tools put among the labels."""
+    return [f for f in files if f.name.lower() not in CLASS_LISTS and not _NOTES.fullmatch(f.name)]
 
 
 def write_folder(path: Path, texts: Mapping[str, str], kind: Kind) -> None:

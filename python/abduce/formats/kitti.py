@@ -41,19 +41,26 @@ def from_tracking(table: Table, *, scored: bool) -> Table:
     return _finished(replace(table, columns=columns, named=True), scored)
 
 
+def is_kitti(table: Table) -> bool:
+    return set(_OBJECT) <= set(table.names)
+
+
 def _finished(table: Table, scored: bool) -> Table:
-    """In the truth, a region that was not labelled is a crowd of every class."""
+    if not (scored and "score" in table.columns):
+        return table
+    if (region := np.array(table.texts("label"), object) == _UNLABELLED).any():
+        log.info("%s: left out %d %s regions", table.source, region.sum(), _UNLABELLED)
+        table = rows.subset(table, np.flatnonzero(~region))
+    score = bounded(table.numbers("score", required=True), table.source)
+    return replace(table, columns={**table.columns, "score": score})
+
+
+def with_regions(table: Table) -> Table:
+    """In KITTI's truth, a region that was not labelled is a crowd of every class."""
+    if not is_kitti(table):
+        return table
     label = np.array(table.texts("label"), object)
-    region = label == _UNLABELLED
-    objects, regions = np.flatnonzero(~region), np.flatnonzero(region)
-    if scored:
-        if "score" not in table.columns:
-            return table
-        if len(regions):
-            log.info("%s: left out %d %s regions", table.source, len(regions), _UNLABELLED)
-            table = rows.subset(table, objects)
-        score = bounded(table.numbers("score", required=True), table.source)
-        return replace(table, columns={**table.columns, "score": score})
+    objects, regions = np.flatnonzero(label != _UNLABELLED), np.flatnonzero(label == _UNLABELLED)
     classes = np.array(sorted(set(label[objects])), object)
     table = rows.subset(table, np.append(objects, regions.repeat(len(classes))))
     label = np.append(label[objects], np.tile(classes, len(regions)))

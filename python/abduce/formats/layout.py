@@ -1,16 +1,16 @@
 """Which models and truth the files and folders at some paths hold."""
 
 import logging
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from abduce.formats.folders import CLASS_LISTS, entries
+from abduce.formats import unread
+from abduce.formats.folders import entries, label_files
 from abduce.formats.opening import base_name, suffix
 from abduce.formats.options import ReadOptions
 from abduce.formats.tables import SUFFIXES
-from abduce.scene.naming import IMAGE_SUFFIXES, fold, listing
+from abduce.scene.naming import fold, listing
 from abduce.support.errors import InputError
 from abduce.support.files import note_model_folder
 from abduce.support.outputs.places import TRUTH
@@ -18,9 +18,6 @@ from abduce.support.outputs.places import TRUTH
 log = logging.getLogger(__name__)
 
 _NOT_MODELS = (*TRUTH, "images", "classes", "class_map", "masks", "img1")
-_COMPANIONS = (*CLASS_LISTS, "args.yaml", "seqinfo.ini")
-_NOTES = re.compile(r"(readme|license|licence)([._-].*)?\.txt", re.IGNORECASE)
-_OTHER_DATA = (".pkl", ".pickle", ".npz", ".mat", ".h5", ".feather", ".xls", ".ods", ".gz", ".xz")
 PIECES = (".txt", ".xml")
 """The formats in which one model may be many files."""
 
@@ -55,10 +52,6 @@ def is_predictions(given: str | Path) -> bool:
     """Whether this is a file or NAME=PATH, which cannot be a model's folder."""
     name, path = split_name(given)
     return bool(name) or path.is_file()
-
-
-def label_files(files: Sequence[Path]) -> list[Path]:
-    return [f for f in files if f.name.lower() not in CLASS_LISTS and not _NOTES.fullmatch(f.name)]
 
 
 def pieces_in(folder: Path, options: ReadOptions, role: str = "det") -> list[Path]:
@@ -103,25 +96,32 @@ def sources(paths: Sequence[str | Path], options: ReadOptions) -> list[Source]:
             raise InputError(f"{path}: no such file or folder")
         if path.is_dir():
             folder = path / "predictions" if (path / "predictions").is_dir() else path
-            models = _models_in(folder, options, whole=bool(name) or len(paths) > 1)
+            models = _models_in(
+                folder,
+                options,
+                whole=bool(name) or (len(paths) > 1 and len(entries(folder, ".txt")) == 1),
+            )
             if name and len(models) > 1:
                 models = [_one_of_tables(folder, models, name, options)]
             found += (model._replace(name=name or model.name) for model in models)
             seen += _contents(folder, models)
         elif suffix(path) == ".npy":  # As in `predictions/*`; it is read with its file.
             seen.append(path)
-        elif suffix(path) in _OTHER_DATA:
-            raise _unreadable(path)
-        elif suffix(path) not in PIECES or _are_tables([path], options):
+        elif suffix(path) not in PIECES or (name and _are_tables([path], options)):
+            unread.refuse_other_data([path])
             found.append(Source(name or base_name(path), path))
         elif name:
             found.append(Source(name, path, [path]))
         else:
             loose.setdefault(path.parent, []).append(path)
     for folder, files in loose.items():
-        found.append(Source(_folder_name(folder), folder, sorted(files)))
+        if _are_tables(files, options):
+            found += (Source(base_name(path), path) for path in label_files(files))
+        else:
+            found.append(Source(_folder_name(folder), folder, sorted(files)))
         seen += files
-    _report_unread(seen, found)
+    read = [file for model in found for file in label_files(model.pieces) or [model.path]]
+    unread.report(seen, read + [sidecar(model.path) for model in found], "predictions")
     return found
 
 
@@ -151,7 +151,9 @@ def _models_in(folder: Path, options: ReadOptions, *, whole: bool) -> list[Sourc
         from abduce.formats.kinds import Kind, kind_of
 
         tables = [path for path in texts if kind_of(path, options) in (Kind.TABLE, Kind.EMPTY)]
-        doubtful = len(tables) > 1 and not (models or options.columns or folder.name == "predictions")
+        doubtful = len(tables) > 1 and not (
+            models or options.columns or folder.name == "predictions"
+        )
         models += (Source(base_name(path), path, (), doubtful) for path in tables)
     if not models and (pieces := pieces_in(folder, options)):
         return [Source(_folder_name(folder), folder, pieces)]
@@ -162,10 +164,8 @@ def _models_in(folder: Path, options: ReadOptions, *, whole: bool) -> list[Sourc
             models.append(Source(path.name, tables[0]))
         elif tables and _for_one_image(tables[0], options):
             models.append(Source(path.name, path, tables))
+    unread.refuse_other_data(paths, [model.name for model in models])
     if not models:
-        for path in paths:
-            if suffix(path) in _OTHER_DATA:
-                raise _unreadable(path)
         others = f"; it has {listing(path.name for path in entries(folder))}" if paths else ""
         raise InputError(
             f"{folder}: holds no predictions: a file for each model ({', '.join(SUFFIXES)}), or a"
@@ -185,35 +185,6 @@ def _contents(folder: Path, models: Sequence[Source]) -> list[Path]:
     if folder.name != "predictions":
         found = [path for path in found if _stem(path) not in _NOT_MODELS]
     return found + [path for home in sorted(homes - {folder}) for path in entries(home)]
-
-
-def _report_unread(seen: Sequence[Path], models: Sequence[Source]) -> None:
-    read = {file for model in models for file in label_files(model.pieces) or [model.path]}
-    read |= {sidecar(model.path) for model in models}
-    read |= {
-        parent for folder in {file.parent for file in read} for parent in (folder, *folder.parents)
-    }
-    unread = [
-        path
-        for path in dict.fromkeys(seen)
-        if path not in read
-        and path.name.lower() not in _COMPANIONS
-        and suffix(path) not in IMAGE_SUFFIXES
-    ]
-    places = {model.path.parent for model in models}
-    for path in unread:
-        twin = any(path.name.split(".")[0] == model.name.split(".")[0] for model in models)
-        if suffix(path) in _OTHER_DATA and path.parent in places and not twin:
-            raise _unreadable(path)
-    if unread:
-        log.warning("not read as predictions: %s", listing(unread))
-
-
-def _unreadable(path: Path) -> InputError:
-    why = ", since loading a pickle can run code" if suffix(path) in (".pkl", ".pickle") else ""
-    return InputError(
-        f"{path}: is not read{why}; save it as JSON or CSV, or keep it apart from the predictions"
-    )
 
 
 def find_truth(folder: Path) -> Path | None:
@@ -244,11 +215,5 @@ def truth_pieces(path: Path, options: ReadOptions) -> list[Path]:
         raise InputError(
             f"{path}: holds no truth.json, and no VOC, YOLO, KITTI, DOTA or MOTChallenge labels"
         )
-    unread = [
-        other
-        for other in sorted({*entries(files[0].parent)} - {*label_files(files)})
-        if other.name.lower() not in _COMPANIONS and suffix(other) not in IMAGE_SUFFIXES
-    ]
-    if unread:
-        log.warning("not read as truth: %s", listing(unread))
+    unread.report(entries(files[0].parent), label_files(files), "truth")
     return files

@@ -7,21 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from abduce.formats import dota, headerless, kitti, rows, single, voc, yolo
+from abduce.formats.folders import label_files
 from abduce.formats.kinds import Kind, kind_of_all
-from abduce.formats.layout import label_files
 from abduce.formats.lines import Lines
-from abduce.formats.opening import base_name, read_text
+from abduce.formats.opening import base_name, is_blank, read_text
 from abduce.formats.options import ReadOptions
 from abduce.formats.tables import Table
 from abduce.formats.tables.stack import stacked
 from abduce.formats.videos import frame_name, video_name
 from abduce.scene.data import Detections, Id, ImageInfo, Truth
-from abduce.scene.naming import distinct, id_array, known_ids
+from abduce.scene.naming import as_files, distinct, id_array, known_ids
 from abduce.support.errors import InputError
 from abduce.support.progress import progress
-
-_TINY = 256
-"""A file with no rows may have no header either."""
 
 
 def read_predictions(files: Sequence[Path], options: ReadOptions) -> Detections:
@@ -39,7 +36,7 @@ def read_predictions(files: Sequence[Path], options: ReadOptions) -> Detections:
             raise InputError(f"{table.source}: its files name several models; give them one by one")
         if "image" not in table.columns:
             return found
-    return replace(found, file_names={key: str(key) for key in distinct(found.image)[0]})
+    return replace(found, file_names=as_files(distinct(found.image)[0]))
 
 
 def read_truth(files: Sequence[Path], options: ReadOptions) -> Truth:
@@ -55,7 +52,7 @@ def read_truth(files: Sequence[Path], options: ReadOptions) -> Truth:
         return single.read_truth(files[0], options)
     else:
         table, images = _table(kind, label_files(files), options, scored=False)
-        truth = rows.read_truth(table, options)
+        truth = rows.read_truth(kitti.with_regions(table), options)
         truth = replace(truth, images={**truth.images, **images})
     return _under_known_ids(truth, options)
 
@@ -65,7 +62,9 @@ def _under_known_ids(truth: Truth, options: ReadOptions) -> Truth:
     if not options.images:
         return truth
     found = zip(
-        truth.images, known_ids(list(truth.images), options.images, by_file=True), strict=True
+        truth.images,
+        known_ids(list(truth.images), options.images, as_files(truth.images)),
+        strict=True,
     )
     ids = {own: own if key is None else key for own, key in found}
     if len(set(ids.values())) < len(ids):
@@ -119,7 +118,7 @@ def _stacked(
     tables = []
     images: dict[Id, ImageInfo] = {}
     for file in progress(files, "reading"):
-        if file.stat().st_size < _TINY and not read_text(file).strip():
+        if is_blank(file):
             continue
         table = single.table_of(file, options, scored=scored)
         key = table.find(*rows.IMAGE[:-1])

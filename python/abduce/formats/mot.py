@@ -34,15 +34,20 @@ def _whole(values: Array) -> bool:
 def fits(table: Table) -> bool:
     """Whether the columns are MOTChallenge's, by the -1 that marks those it does not use."""
     count = len(table.names)
-    if not 7 <= count <= 10 or any(np.isnan(table.numbers(n)[:1]).any() for n in table.names):
+    if not 7 <= count <= 10:
         return False
-    frame, track, last = (_column(table, place) for place in (0, 1, -1))
+    frame, track, last = (table.numbers(table.names[place]) for place in (0, 1, -1))
+    # A cell with no number is named once the columns are known.
+    sound = ~np.isnan(frame + track + last)
+    if sound.mean() < 0.5:
+        return False
+    frame, track, last = frame[sound], track[sound], last[sound]
     if not (_whole(frame) and _whole(track)):
         return False
     if (track == -1).all() or (count > 7 and (last == -1).all()):
         return True
-    once = len(np.unique(frame + 1j * track)) == len(table)
-    in_world = count == 10 and not last.any() and not _whole(_column(table, 7))
+    once = len(np.unique(frame + 1j * track)) == len(frame)
+    in_world = count == 10 and not last.any() and not _whole(table.numbers(table.names[7]))
     return once and (in_world or _is_truth(table))
 
 
@@ -50,7 +55,7 @@ def _is_truth(table: Table) -> bool:
     """Nine columns that end in a flag, a class and the share that is visible."""
     if len(table.names) != 9:
         return False
-    flag, label, seen = (_column(table, place) for place in (6, 7, 8))
+    flag, label, seen = map(table.numbers, table.names[6:])
     return bool(np.isin(flag, (0, 1)).all() and _whole(label) and ((seen >= 0) & (seen <= 1)).all())
 
 

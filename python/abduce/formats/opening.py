@@ -1,7 +1,5 @@
 """A user's file as bytes or text, packed with gzip or not."""
 
-import gzip
-import zlib
 from pathlib import Path
 
 from abduce.support import limits
@@ -9,6 +7,7 @@ from abduce.support.errors import InputError
 
 _PACKABLE = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xml")
 _PIECE = 2**24
+_SMALL = 256
 
 
 def _unpacked_name(path: Path) -> Path:
@@ -30,21 +29,29 @@ def read_bytes(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
     limits.check_size(path, limit)
     try:
         return _unpacked(path, limit) if path.suffix.lower() == ".gz" else path.read_bytes()
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: is not a whole gzip file ({error})") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
 def _unpacked(path: Path, limit: int) -> bytes:
+    import gzip
+    import zlib
+
     limit = min(limit, max(limits.GZIP_BYTES, limits.GZIP_RATIO * path.stat().st_size))
     pieces, size = [], 0
-    with gzip.open(path) as stream:
-        while piece := stream.read(_PIECE):
-            pieces.append(piece)
-            if (size := size + len(piece)) > limit:
-                raise InputError(f"{path}: unpacks past the limit of {limit:,} bytes")
+    try:
+        with gzip.open(path) as stream:
+            while piece := stream.read(_PIECE):
+                pieces.append(piece)
+                if (size := size + len(piece)) > limit:
+                    raise InputError(f"{path}: unpacks past the limit of {limit:,} bytes")
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: is not a whole gzip file ({error})") from None
     return b"".join(pieces)
+
+
+def is_blank(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size < _SMALL and not read_text(path).strip()
 
 
 def read_text(path: Path, limit: int = limits.FILE_BYTES) -> str:

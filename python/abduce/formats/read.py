@@ -41,7 +41,6 @@ def _read_models(paths: Sequence[str | Path], options: ReadOptions) -> dict[str,
     sources = layout.sources(paths, options)
     if not sources:
         raise InputError("there are no predictions: give at least one file or folder")
-    limits.check(len(sources), limits.MODELS, "models", sources[0].path.parent)
     for name, path, pieces, _ in sources:
         if pieces:
             from abduce.formats import many
@@ -52,6 +51,8 @@ def _read_models(paths: Sequence[str | Path], options: ReadOptions) -> dict[str,
             models = (
                 {name: models[base_name(path)]} if list(models) == [base_name(path)] else models
             )
+        # Only now, since a fault in the first file may be why there seem to be so many.
+        limits.check(len(sources), limits.MODELS, "models", path.parent)
         for model, own in models.items():
             if model in found:
                 raise InputError(
@@ -107,8 +108,10 @@ def read_truth(path: str | Path, options: ReadOptions | None = None) -> Truth:
     path, options = Path(path), options or ReadOptions()
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
-    if path.is_dir() and (inner := layout.find_truth(path)):
-        path = inner
+    return _read_truth((path.is_dir() and layout.find_truth(path)) or path, options)
+
+
+def _read_truth(path: Path, options: ReadOptions) -> Truth:
     if files := layout.truth_pieces(path, options):
         from abduce.formats import many
 
@@ -130,9 +133,9 @@ def read_labelled(path: str | Path, options: ReadOptions | None = None) -> Label
         return Labelled(
             truth, {name: renumbered(own, options) for name, own in predictions.items()}
         )
-    if layout.find_truth(path) is None:
+    if (inner := layout.find_truth(path)) is None:
         raise InputError(f"{path}: has no truth; {LABELLED}")
-    truth = read_truth(path, options)
+    truth = _read_truth(inner, options)
     images = {**truth.images, **options.images} if options.images else truth.images
     predictions = _read_models([path], replace(options, images=images))
     if all(key == name for key, name in truth.categories.items()) and not options.class_map:

@@ -48,7 +48,20 @@ CLASS = (
 OTHER_CLASS = ("name", "labels", "classes", "pred_classes", "type")
 """These hold the class where no other column does."""
 _CROWD = ("iscrowd", "crowd", "ignore")
-_NO_CLASSES = ("difficult", "track_id", "tracker_id", "video_id", "x", "y", "z", "width", "height")
+_NO_CLASSES = (
+    "difficult",
+    "track_id",
+    "tracker_id",
+    "video_id",
+    "index",
+    "column 1",
+    "Unnamed: 0",
+    "x",
+    "y",
+    "z",
+    "width",
+    "height",
+)
 _IN_SPACE = ("x", "y", "z", "width", "height", "length", "depth", "w", "h", "l", "zmin", "zmax")
 _IMAGE_SIZE = (("image_width", "width"), ("image_height", "height"))
 _NOT_ATTRIBUTES = ("id", "area", "iscrowd", *shapes.NAMES)
@@ -248,6 +261,8 @@ def read_truth(table: Table, options: ReadOptions) -> Truth:
         table = subset(table, np.flatnonzero(~unlabelled)) if unlabelled.any() else table
     box, box_columns = shapes.read_boxes(table, options)
     label, categories, _ = _classes(table, options, box_columns)
+    if len(options.categories or ()) == 1 and not labels and not options.class_name:
+        label = id_array([*(options.categories or ())] * len(table))
     crowd = [flags(table, name) for alias in (*_CROWD, "difficult") if (name := table.find(alias))]
     if boxes.in_space(table):
         box_columns += filter(None, map(table.find, ("width", "height")))

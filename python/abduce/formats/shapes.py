@@ -99,9 +99,15 @@ def _around_mask(cell: Any) -> Array:
         return _around(np.concatenate([np.empty(0), *parts]).reshape(-1, 2))
     from pycocotools import mask
 
-    (height, width), counts = cell["size"], cell["counts"]
+    (height, width), counts = map(int, cell["size"]), cell["counts"]
+    counts = counts if isinstance(counts, str) else list(map(int, counts))
+    cell = {"size": [height, width], "counts": counts}
     # The library trusts its input.
-    sound = _COUNTS.fullmatch(counts) if isinstance(counts, str) else sum(counts) == height * width
+    sound = (
+        _COUNTS.fullmatch(counts)
+        if isinstance(counts, str)
+        else sum(map(abs, counts)) == sum(counts) == height * width
+    )
     if not (sound and min(height, width) >= 1 and height * width < 2**32):
         raise ValueError
     return mask.toBbox(cell if isinstance(counts, str) else mask.frPyObjects(cell, height, width))

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from abduce.formats import classifiers, coco, mot, nested, rows, shapes, ultralytics
+from abduce.formats import classifiers, coco, kitti, mot, nested, rows, shapes, ultralytics
 from abduce.formats.boxless import check_labels_only
 from abduce.formats.folders import LABELLED
 from abduce.formats.headerless import with_names
-from abduce.formats.opening import base_name, suffix
+from abduce.formats.opening import base_name, is_blank, suffix
 from abduce.formats.options import ReadOptions
 from abduce.formats.tables import Table, read_table
 from abduce.formats.tables.read import from_records
@@ -20,6 +20,8 @@ from abduce.support.outputs.places import TRUTH
 
 def _content(path: Path, options: ReadOptions) -> Table | dict:
     """A file as a table, or the content of a COCO dataset file."""
+    if suffix(path) == ".txt" and is_blank(path):  # As a tracker leaves it, if it saw nothing.
+        return from_records([], str(path))
     if suffix(path) != ".json":
         names = (*classifiers.NAMES, *nested.STRINGS, *options.models, *options.fitted)
         return read_table(path, names, headerless=True)
@@ -63,7 +65,9 @@ def read_predictions(path: Path, options: ReadOptions) -> dict[str, Detections]:
     table = _prepared(table, options, scored=True)
     if table.names and not shapes.has_boxes(table):
         one_model = classifiers.is_one_model(table, options)
-        check_labels_only(table, options, one_model=one_model or bool(table.find(*rows.SCORE)))
+        labelled = options.fitted or table.find(*rows.CLASS, *classifiers.TRUTH[:-1])
+        scored = bool(table.find(*rows.SCORE)) and not labelled
+        check_labels_only(table, options, one_model=one_model or scored)
         if not one_model:
             return classifiers.Ensemble(table, options).predictions()
         if fold(base_name(path)) in TRUTH:
@@ -76,7 +80,7 @@ def frames(path: Path, table: Table, frame: Array) -> dict[Id, ImageInfo]:
     """All frames of a video's truth. Those with no rows have no objects."""
     if not (len(frame) and {"frame_id", "track_id"} <= set(table.names)):
         return {}
-    first, last = min(1, int(frame.min())), int(frame.max())
+    first, last = min(0 if kitti.is_kitti(table) else 1, int(frame.min())), int(frame.max())
     limits.check(last - first, limits.ROWS, "frames", path)
     return dict.fromkeys(range(first, last + 1), ImageInfo()) | mot.frames(path)
 
@@ -89,7 +93,7 @@ def read_truth(path: Path, options: ReadOptions) -> Truth:
     if not shapes.has_boxes(table):
         check_labels_only(table, options, one_model=False)
         return classifiers.Ensemble(table, options).labels()
-    truth = rows.read_truth(table, options)
+    truth = rows.read_truth(kitti.with_regions(table), options)
     if content.named or truth.image.dtype.kind != "i":
         return truth
     return replace(truth, images={**truth.images, **frames(path, table, truth.image)})

@@ -64,8 +64,11 @@ def recognised(found: Detections, table: Table, path: Path, options: ReadOptions
     """Mark the predictions of `val save_json=True`, and name their classes if a list is at hand.
 
     Such a file has exactly these fields, and each image's id is the stem of its file's name.
+    Where `file_name` comes last, it was added by another tool, such as `abduce convert`.
     """
     if options.class_offset is not None or set(table.names) - _VAL_SHAPES != _VAL_KEYS:
+        return found
+    if table.names[-1] == "file_name":
         return found
     stems = (as_number(Path(name).stem) == as_number(key) for key, name in found.file_names.items())
     if (
@@ -96,5 +99,7 @@ def recognised(found: Detections, table: Table, path: Path, options: ReadOptions
 
 def _occupied(dataset: Path) -> set[Id] | None:
     """The classes of a dataset file's objects, if it has any."""
-    objects = coco.load(dataset).get("annotations") or ()
-    return {own["category_id"] for own in objects if "category_id" in own} or None
+    document = catalogues.read_document(dataset)
+    if not coco.is_dataset(document) or not document.get("annotations"):
+        return None
+    return set(coco.read_dataset(document, dataset, ReadOptions(oriented=True)).label.tolist())

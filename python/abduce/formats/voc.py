@@ -154,7 +154,7 @@ def write_results(path: Path, found: Detections, options: ReadOptions, kind: Kin
     assert found.box is not None
     assert found.score is not None
     ids, images = distinct(found.image)
-    stems = _stems(ids, look_up(ids, options.images))
+    stems = _stems(ids, look_up(ids, options.images, found.file_names))
     if twice := [name for name, count in Counter(stems).items() if count > 1]:
         raise InputError(f"{path}: two images would be called {twice[0]}; use another format")
     if odd := [name for name in stems if name.split() != [name] or name.startswith("#")]:

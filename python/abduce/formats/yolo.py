@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from abduce.formats import boxes, catalogues, rows, ultralytics
-from abduce.formats.folders import entries, file_names, write_folder
-from abduce.formats.layout import label_files
+from abduce.formats.folders import entries, file_names, label_files, write_folder
 from abduce.formats.lines import Lines
 from abduce.formats.opening import base_name
 from abduce.formats.options import ReadOptions
@@ -15,6 +14,7 @@ from abduce.formats.yolo_lines import NOT_FRACTIONS, OVERHANG, Form, find_form
 from abduce.scene.data import Array, Detections, Id, ImageInfo, Truth
 from abduce.scene.naming import (
     IMAGE_SUFFIXES,
+    as_files,
     as_number,
     distinct,
     id_array,
@@ -93,7 +93,7 @@ def _read(
     label = values["class"].astype(np.int64)
     stems = [base_name(file) for file in lines.files]
     given = ImageInfo(None, *options.image_size or ())
-    infos = [info.completed(given) for info in look_up(stems, options.images, by_file=True)]
+    infos = [info.completed(given) for info in look_up(stems, options.images, as_files(stems))]
     images: dict[Id, ImageInfo] = dict(zip(stems, infos, strict=True))
     if not (scored and all(info.width for info in infos)):
         for key, picture in _pictures(folder, set(stems)).items():
@@ -145,7 +145,7 @@ def write(
     """Write a file for each image, also for the empty ones in `images`; return the rows' order."""
     assert found.box is not None
     ids, places = distinct(found.image)
-    infos = look_up(ids, {**options.images, **images})
+    infos = look_up(ids, {**options.images, **images}, found.file_names)
     sizes = _sizes(ids, infos, options, path)[places]
     centred = np.hstack([found.box[:, :2] + found.box[:, 2:] / 2, found.box[:, 2:]]) / sizes
     categories = rows.default_categories(found.label, found.categories)

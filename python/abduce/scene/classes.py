@@ -5,7 +5,6 @@ import logging
 import re
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy
-from difflib import get_close_matches
 
 import numpy as np
 
@@ -68,6 +67,8 @@ def check_sections(class_map: ClassMap | None, models: Collection[str]) -> list[
     spare = [name for name in class_map or () if name not in ("*", "truth", *models)]
     free = {fold(name): name for name in (*models, "truth") if name not in (class_map or ())}
     for name in spare:
+        from difflib import get_close_matches
+
         for near in get_close_matches(fold(name), free, cutoff=0.75):
             # yolov5 is no misspelling of yolov8.
             if near == fold(name) or re.findall(r"\d", near) == re.findall(r"\d", name):
@@ -241,7 +242,7 @@ def _unknown(
     for step in (-1, 1) if numbers and not part.categories else ():
         if all(classes.find(number + step) is not None for number in numbers):
             advice += f", or --class-offset {step} if the file's numbers are all one off"
-    if classes.names == (ONE_CLASS,):
+    if classes.names == (ONE_CLASS,) or labels == _NO_CLASS:
         advice = "Name the class of the boxes that have none with --class-name"
     return part.error(
         int(np.argmax(part.label == missing[0][0])),

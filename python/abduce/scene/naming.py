@@ -189,26 +189,30 @@ def _keys(sources: Sequence[Sequence[Id]]) -> dict[Id, Id]:
 
 
 def known_ids(
-    ids: Sequence[Id], images: Mapping[Id, ImageInfo], *, by_file: bool = False
+    ids: Sequence[Id], images: Mapping[Id, ImageInfo], file_names: Mapping[Id, str] | None = None
 ) -> list[Id | None]:
-    """The ids under which `images` lists these. `by_file` says that they are files' stems."""
-    names = {key: str(key) for key in ids} if by_file else {}
-    _, (ours, theirs) = number_images([ids, list(images)], images, [names])
+    """The ids under which `images` lists these images, whose files' names may be known."""
+    _, (ours, theirs) = number_images([ids, list(images)], images, [file_names or {}])
     known = dict(zip(theirs, images, strict=True))
     return [known.get(number) for number in ours]
 
 
 def look_up(
-    ids: Sequence[Id], images: Mapping[Id, ImageInfo], *, by_file: bool = False
+    ids: Sequence[Id], images: Mapping[Id, ImageInfo], file_names: Mapping[Id, str] | None = None
 ) -> list[ImageInfo]:
     """What is known of each of these images, which `images` may spell differently."""
-    found = known_ids(ids, images, by_file=by_file)
+    found = known_ids(ids, images, file_names)
     return [ImageInfo() if key is None else images[key] for key in found]
+
+
+def as_files(ids: Iterable[Id]) -> dict[Id, str]:
+    """The file names of images whose ids are their files' stems."""
+    return {key: str(key) for key in ids}
 
 
 def fold(name: str) -> str:
     """A name with its case and the separators between its words evened out."""
-    plain = unicodedata.normalize("NFC", name).casefold()
+    plain = unicodedata.normalize("NFKC", name).casefold()
     return "_".join(plain.replace("_", " ").replace("-", " ").split())
 
 

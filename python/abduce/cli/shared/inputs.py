@@ -102,7 +102,15 @@ def read_options(args: argparse.Namespace, fitted: Iterable[str] = ()) -> ReadOp
         class_offset=args.class_offset,
         ignore_folders=args.ignore_folders,
     )
-    return args.read_options
+    read = args.read_options
+    contents = {
+        "--images": read.images,
+        "--classes": read.categories,
+        "--class-map": read.class_map,
+    }
+    empty = [option for option, content in contents.items() if not content]
+    idle(args, " ".join(empty), "with a file that lists nothing")
+    return read
 
 
 def report_unused(args: argparse.Namespace) -> None:

@@ -10,6 +10,8 @@ SEPARATOR = "\0"
 
 _MISSING = {"", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "#n/a", "nan", "none", "null"}
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_ACCOUNTING = re.compile(r"\((\d[\d.,]*)\)|(\d[\d.,]*)-")
+"""Negative numbers as a spreadsheet may show them: (1.5) and 1.5-."""
 
 
 def _number(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -65,6 +67,8 @@ def parse(cell: object, mark: str | None) -> float:
         return value if math.isfinite(value) else math.nan
     text = unicodedata.normalize("NFKC", cell.replace("²", "^").replace("³", "^"))
     text = text.strip().replace("−", "-")
+    if negative := _ACCOUNTING.fullmatch(text):
+        text = f"-{negative[1] or negative[2]}"
     if _AMBIGUOUS.fullmatch(text):
         if mark is None:
             raise AmbiguousNumber(text)

@@ -123,6 +123,8 @@ def _read_lines(path: Path) -> Table:
     except (msgspec.DecodeError, RecursionError):
         lines = enumerate(_lines(text), 1)
         records = [parse_json(line.rstrip(), path, n) for n, line in lines if not line.isspace()]
+    if len(records) == 1 and isinstance(records[0], list):
+        return from_records(records[0], str(path))
     return from_records(records, str(path), numbers if len(numbers) == len(records) else None)
 
 
