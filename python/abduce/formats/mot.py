@@ -28,7 +28,7 @@ def _column(table: Table, place: int) -> Array:
 
 
 def _whole(values: Array) -> bool:
-    return bool((values % 1 == 0).all())
+    return bool(((values % 1 == 0) & (np.abs(values) < 2**53)).all())
 
 
 def fits(table: Table) -> bool:

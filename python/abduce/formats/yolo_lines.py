@@ -62,7 +62,7 @@ def _possible(lines: Lines, point_values: int | None) -> list[Form]:
         for length, rows in lines.by_length.items()
         for row, text in zip(rows, lines.texts(length), strict=True)
     ]
-    whole = [word for _, word in last if word.isdecimal()]
+    whole = [word for _, word in last if word.isdecimal() and len(word) < 16]
     tracked = len(whole) == len(last) and len(set(last)) == len(last)
     past_one = any(word.lstrip("0") not in ("", "1") for word in whole)
     forms = [Form(task, tail) for task in _MEANINGS for tail in _TAILS]
