@@ -36,7 +36,7 @@ def test_a_tracker_that_saw_nothing_and_one_with_a_bad_cell(files):
     files({"a.txt": mot([1], end="0.5,(1),1-,-1"), "b.txt": "", "c.txt": mot([1, 2], "n/a")})
     found = formats.read_predictions(["a.txt", "b.txt"])
     assert {name: len(own) for name, own in found.items()} == {"a": 1, "b": 0}
-    with pytest.raises(InputError, match=r"c.txt, line 1, column .*3: expected a number"):
+    with pytest.raises(InputError, match=r"c.txt, line 1, column 3: expected a number"):
         only("c.txt")
 
 

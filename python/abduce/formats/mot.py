@@ -56,7 +56,9 @@ def _is_truth(table: Table) -> bool:
     if len(table.names) != 9:
         return False
     flag, label, seen = map(table.numbers, table.names[6:])
-    return bool(np.isin(flag, (0, 1)).all() and _whole(label) and ((seen >= 0) & (seen <= 1)).all())
+    return bool(
+        np.isin(flag, (0, 1)).all() and _whole(label) and not ((seen < 0) | (seen > 1)).any()
+    )
 
 
 def _start(table: Table) -> dict[str, Array]:

@@ -95,7 +95,7 @@ class Table:
             place = self.place(row)
         else:
             place = f"{self.source}, {self.counted_in} {self.rows[row]}"
-        return place if name is None else f"{place}, column {name}"
+        return place if name is None else f"{place}, column {name.removeprefix('column ')}"
 
     def cells(self, name: str) -> list[Any]:
         """The cells as they were read."""
