@@ -174,3 +174,17 @@ def test_numbers_survive_text_exactly(tmp_path_factory, values, suffix):
     path = tmp_path_factory.getbasetemp() / f"numbers{suffix}"
     write_table(path, {"a": values, "b": values})
     assert read_table(path).numbers("a").tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.json", '[{"a": true, "b": true}, {"a": false, "b": null}, {"a": true, "b": false}]'),
+        ("t.csv", "a,b\nTRUE,true\nFALSE,\nTRUE,False\n"),
+    ],
+)
+def test_true_and_false_are_one_and_zero(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    table = read_table(tmp_path / name)
+    assert table.values("a").tolist() == [1, 0, 1]
+    assert np.array_equal(table.values("b"), [1, np.nan, 0], equal_nan=True)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ Column = list[Any] | Array | str
 """The cells, or for a text file all of them joined, which takes a tenth of the memory."""
 
 _BRACKETED = re.compile(r"(.*?\S) ?[(\[]([^()\[\]]+)[)\]]")
+_FLAGS = {"true": 1.0, "false": 0.0, "": np.nan}
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,39})(?:[.,]0{1,2})?")
 
 
@@ -161,22 +163,31 @@ class Table:
         return id_array(found)[places]
 
     def values(self, name: str) -> Array:
-        """A column as integers, else as floats with NaN for gaps, else as text."""
+        """A column as integers, else as floats with NaN for gaps, else as text.
+
+        True and false are 1 and 0.
+        """
+        if (flags := self._flags(name)) is not None:
+            return flags if np.isnan(flags).any() else flags.astype(np.int64)
         try:
             numbers = self.numbers(name)
         except InputError:  # Such as 1,234, which is kept as it was written.
             return np.array(self.texts(name), dtype=object)
         gaps = np.isnan(numbers)
         if gaps.any() and (gaps.all() or not self.missing(name)[gaps].all()):
-            texts = self.texts(name)
-            if {text.lower() for text in set(texts)} <= {"true", "false"}:
-                return np.array([text.lower() == "true" for text in texts], np.int64)
-            return np.array(texts, dtype=object)
+            return np.array(self.texts(name), dtype=object)
         if not gaps.any() and all(type(c) is not float for c in self.cells(name)):
             column = self.columns[name]
             if not (isinstance(column, str) and ("." in column or "," in column)):
                 return self.ids(name) if (numbers % 1 == 0).all() else numbers
         return numbers
+
+    def _flags(self, name: str) -> Array | None:
+        """The column, if it holds nothing but true, false and gaps."""
+        words = (cell_text(cell).lower() for cell in self.cells(name))
+        flags = list(takewhile(lambda flag: flag is not None, map(_FLAGS.get, words)))
+        is_whole = len(flags) == len(self) and not np.isnan(flags).all()  # type: ignore[arg-type]
+        return np.array(flags) if is_whole else None
 
     @cached_property
     def _by_key(self) -> dict[str, list[str]]:
