@@ -1,5 +1,5 @@
 """`python -m abduce`."""
 
-from abduce.cli import main
+from abduce.cli import start
 
-raise SystemExit(main())
+raise SystemExit(start())

@@ -39,7 +39,7 @@ def test_leaders_are_those_of_greedy_suppression(seed):
             kept.append(row)
     first, second, _ = matching.overlaps(image, box, 0.5)
     assert np.flatnonzero(matching.leaders(score, first, second)).tolist() == sorted(kept)
-    objects = matching.group(image, box, score)
+    objects = matching.group(image, box, score, 0.5)
     leader = {objects[row]: row for row in kept}
     assert len(leader) == len(kept) == objects.max() + 1
     assert all(iou(box[row], box[leader[objects[row]]]) >= 0.5 for row in range(len(box)))

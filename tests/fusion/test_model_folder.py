@@ -73,7 +73,7 @@ def test_a_folder_of_other_files_is_never_replaced(tmp_path):
         ({"format": 99}, "has format 99"),
         ({"classes": 3}, r"\$\.classes"),
         ({"kind": ""}, "not a model"),
-        ({"context": {"limits": 0.5, "weights": 1}}, r"an array.*\$\.context\.limits"),
+        ({"members": [{"calibration": 0.5}]}, r"an array.*\$\.members\[0\]\.calibration"),
     ],
 )
 def test_a_spoilt_manifest_is_named(folder, change, cause):
@@ -117,3 +117,36 @@ def test_an_output_never_replaces_an_input(tmp_path, capsys):
         assert main(["fuse", *given, "-o", first]) == 2
         assert "is also an input" in capsys.readouterr().err
     assert (tmp_path / "a.json").read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["decision.lp", "default/errors_{}.lp", "default/weights.lp"])
+def test_a_missing_rule_file_is_named(folder, name):
+    (path := folder / "rules" / name.format(fuser().models[0])).unlink()
+    with pytest.raises(InputError, match=rf"{path.name}: is missing"):
+        Fuser.load(folder)
+
+
+def test_a_rule_file_in_a_subfolder_takes_effect(folder):
+    (folder / "rules/mine/more").mkdir(parents=True)
+    (folder / "rules/mine/more/strict.lp").write_text("nothing(1001).")
+    assert not len(Fuser.load(folder).fuse(view().labelled.predictions).detections)
+
+
+def test_a_member_that_was_removed_from_the_manifest_is_named(folder):
+    manifest = json.loads((path := folder / "manifest.json").read_text())
+    gone = manifest["members"].pop()["name"]
+    path.write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match=f"manifest.json: does not list the model {gone}"):
+        Fuser.load(folder)
+
+
+@pytest.mark.parametrize("name", ["car\r", "c\r\nar"])
+def test_a_carriage_return_in_a_class_name_makes_the_round_trip(tmp_path, name):
+    labelled = street(0, images=25)
+    truth = replace(labelled.truth, categories={1: name, 2: "tree"})
+    (fitted := abduce.fit(replace(labelled, truth=truth))).save(tmp_path)
+    before, after = (
+        f.fuse(labelled.predictions).detections for f in (fitted, Fuser.load(tmp_path))
+    )
+    assert after.categories[1] == name
+    assert after.score.tolist() == before.score.tolist()

@@ -1,9 +1,10 @@
-"""docs/predicates.md lists every predicate and no other, and its examples are sound."""
+"""docs/predicates.md lists what rules can read and define, and its examples are sound."""
 
 import re
 from pathlib import Path
 
 from abduce import ImageInfo
+from abduce.fusion.reasoning.definitions import YOURS
 from abduce.program.language.source import Source
 from knowledge_cases import ROAD, street, street_fuser
 
@@ -21,12 +22,17 @@ def documented():
 
 
 def test_the_reference_is_complete():
-    fuser, used = street_fuser(), set()
+    fuser, used, offered = street_fuser(), set(), set()
     scene = fuser.align(street(3, images=1).predictions, regions=ROAD)
     for method in ("default", "paper"):
         run = fuser.prepare(scene, method=method)
         used |= {*run.deduce().facts, *run.rules.read, *run.rules.deriving, *run.rules.facts}
-    assert documented() == used
+        for source in run.rules.sources:  # A file's header names what it offers to the others.
+            for names in re.findall(r"^% Defines (.*)", source.text, re.MULTILINE):
+                offered |= set(re.findall(r"\w+/\d", names))
+        offered |= run.deduce().facts.keys()
+    assert not documented() - used
+    assert not (offered | YOURS) - documented()
 
 
 def test_its_examples_run(caplog):

@@ -6,7 +6,7 @@ import pytest
 
 import abduce
 from abduce import Detections, ImageInfo, InputError
-from abduce.fusion.facts import VOCABULARY
+from abduce.fusion.vocabulary import VOCABULARY
 from knowledge_cases import FAR, HERE, ROAD, THERE, fuse, labels, seen
 
 
@@ -133,15 +133,16 @@ def test_every_predicate_is_measured_on_an_empty_scene_and_exported(tmp_path):
     fuse(predictions, 'error(M,C,O) :- region(M,C,O,"lake").', regions=ROAD).export(tmp_path)
     (facts,) = (path.read_text() for path in tmp_path.glob("*_facts.lp"))
     assert 'region("a","car",0,"road").' in facts
-    assert "box" not in facts
+    assert "box(0,10,10,20,10)." in facts
+    assert "box_area" not in facts
 
 
-def test_the_usual_run_imports_none_of_it():
+def test_the_usual_run_imports_only_what_it_reads():
     script = """
 import sys, numpy as np, abduce
 found = {"a": abduce.Detections(np.array([1]), np.array([1]), np.full((1, 4), 9.0), np.ones(1))}
 assert len(abduce.unfitted(found).fuse(found).detections) == 1
-print([name for name in sys.modules if "vocabulary" in name or "abduce.regions" in name])
+print([name for name in sys.modules if name.endswith(("geometry", "attributes", "regions"))])
 """
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True

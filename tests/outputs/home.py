@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -53,6 +54,13 @@ def _fuser():
     return abduce.fit(street(0, ["a", "b"]))
 
 
+@cache
+def _placing():
+    with tempfile.TemporaryDirectory() as folder:
+        _fuser().fuse(street(0, images=1).predictions).export(folder)
+        return Path(folder, "detections.json").read_text()
+
+
 def furnish():
     for shift, name in enumerate("ab"):
         for folder in ("scene/predictions", "loose"):
@@ -72,6 +80,8 @@ def furnish():
     for number in (1, 2, 3):
         Image.new("RGB", (100, 100)).save(f"scene/images/{number}.png")
     _fuser().save("model")
+    save("exported/detections.json", _placing())
+    save("answer.txt", 'Answer: 1\nlabel_score("car",0,900)\nOPTIMUM FOUND\n')
     save("mine.lp", 'never_accept("a", "tree").\n')
     save("facts.lp", 'predicts("a", "car", 1).\n')
     save("map.json", {"a": {"tree": None}})

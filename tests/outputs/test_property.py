@@ -22,6 +22,7 @@ COMMANDS = [
     (f"fuse loose/a.json loose/b.json --format yolo {SIZE}", "-o", "loose"),
     (f"fuse --no-fit yolo/a yolo/b {SIZE}", "-o --trace", "yolo"),
     ("fit scene --class-map map.json", "-o", "map.json"),
+    ("answer exported answer.txt", "-o", "exported/detections.json answer.txt"),
     ("convert loose/a.json", "-o", LOOSE),
     ("convert loose/a.json --to csv", "-o", LOOSE),
     ("convert loose/a.json --to yolo --dataset scene/truth.json", "-o", LOOSE),

@@ -38,8 +38,11 @@ def test_the_three_programs(tmp_path):
             "error_at.fog.car.100(x) <- score.fog.car(x):[0.64,1]",
         ],
         "helper": [
-            "assign.car(x) <- predicts.fog.car(x), settled-at-1(x), ~error_at.fog.car.100(x)",
-            "assign.van(x) <- predicts.fog.van(x)",
+            "survives.fog.car.100(x) <- predicts.fog.car(x), settled-at-1(x), "
+            "~error_at.fog.car.100(x)",
+            "survives.fog.van.100(x) <- predicts.fog.van(x)",
+            "assign.car(x) <- survives.fog.car.100(x)",
+            "assign.van(x) <- survives.fog.van.100(x)",
         ],
         "domain": ["conflict.car.van(x) <- assign.car(x), assign.van(x)"],
         "steps": ["settled-at-1(x) <-1 is-object(x)"],

@@ -113,11 +113,12 @@ def test_an_engine_names_the_rule_that_it_cannot_represent(solver):
 
 
 def test_layout_comments_and_variable_names_leave_the_task_stock():
-    helper = """assign(C, O) :- predicts(M,C,O),accept_at(M,C,E), % mine
-                   not error(M,C,O), not error_at(M,C,O,E). #defined error/3."""
+    helper = """assign(C, O) :- survives(M,C,O,E),accept_at(M,C,E). % mine
+        survives(M,C,O,E) :- predicts(M,C,O), epsilon(E),
+            not error(M,C,O), not error_at(M,C,O,E)."""
     learned, domain = Source("learned.lp", LEARNED), stock_domain()[1]
     assert Rules([learned, Source("helper.lp", helper), domain]).departure is None
-    edited = Source("helper.lp", helper.replace("not error(M,C,O), ", ""))
+    edited = Source("helper.lp", helper.replace("accept_at(M,C,E)", "accept_at(M,C,_)"))
     assert "helper.lp:1" in Rules([learned, edited, domain]).departure
     assert "without the rule conflict" in Rules([learned, Source("helper.lp", helper)]).departure
 
@@ -125,7 +126,7 @@ def test_layout_comments_and_variable_names_leave_the_task_stock():
 def test_a_decision_can_be_taken_apart_from_the_search():
     rules = rules_with()
     whole = reason(rules, scene(3), delta=Fraction(1, 10), epsilons=(100,))
-    apart = deduce(rules, scene(3), (100,)).decide(whole.answer.accepted)
+    apart = deduce(rules, scene(3), (100,)).decide(whole.answer, whole.delta)
     labels = set(zip(*whole.table("label", str, int), strict=True))
     assert labels
     assert set(zip(*apart.table("label", str, int), strict=True)) == labels

@@ -90,7 +90,8 @@ def test_explain_says_why_one_label_and_why_not_another(run):
     number = re.search(r"object (\d+): car \(image 7\)", output)[1]
     why, why_not = output.split("why not bus")
     assert cited(why, f'label("car",{number})').startswith("label(Class, Object) :-")
-    assert f'backs("rain","car",{number},' in why
+    assert re.search(r"score of car: 0\.\d+, where it needs 0\.\d+", why)
+    assert re.search(r"rain gives it a chance of 0\.\d+, with \d+% of the say", why)
     assert cited(why_not, f'error("snow","bus",{number})') == DISTRUST.strip()
     assert "Score < 860 (600 < 860)" in why_not
 
@@ -99,7 +100,7 @@ def test_explain_a_rejected_ghost_and_a_class_that_no_model_gave(run):
     listed = run("explain", "model", "scene", "--in-image", "7")
     number = re.search(r"object (\d+) at \[200, 10, 40, 30\]: no label \(fog car\)", listed)[1]
     output = run("explain", "model", "scene", "--object", number, "--why-not", "bus")
-    assert re.search(r"needs \d+ <= #sum \{ … \}: it comes to \d+", output)
+    assert re.search(r"needs Score >= Bar \(\d+ >= \d+\)", output)
     assert f'needs detects(Model,"bus",{number})' in output
 
 

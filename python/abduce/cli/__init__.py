@@ -5,9 +5,9 @@ imported, so that `abduce --help` loads no numerical library.
 """
 
 import argparse
+import gc
 import importlib
 import logging
-import os
 import sys
 from collections.abc import Sequence
 from types import ModuleType
@@ -19,8 +19,9 @@ from abduce.support.errors import InputError
 
 COMMANDS = {
     "demo": "train small detectors, fuse them with and without an attack, and compare with voting",
-    "fit": "learn each model's rules from labelled detections",
+    "fit": "learn each model's rules, and what each reason is worth, from labelled detections",
     "fuse": "fuse several models' predictions",
+    "answer": "turn stock clingo's answer on an export into fused detections",
     "evaluate": "score fusion, its variants and the baselines against the truth",
     "experiment": "run the attack, budget and run-time sweeps",
     "solve": "solve the abduction task on fact files",
@@ -35,11 +36,19 @@ COMMANDS = {
 }
 
 
+def start() -> int:
+    """The entry of a process of its own."""
+    if sys.argv[1:2] and sys.argv[1] in COMMANDS.keys() - {"detect"}:
+        from abduce.support.process import for_one_command
+
+        for_one_command()
+    status = main()
+    gc.freeze()  # Python need not sort through its objects before it ends.
+    return status
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    if words[:1] != ["detect"] and "numpy" not in sys.modules:
-        # Our matrices are small and our own threads fill the cores; OpenBLAS's would only spin.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     parser = Parser(
         prog="abduce", description="Fuse detectors and audit records with rules and abduction."
     )

@@ -31,6 +31,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the folder to write",
     )
     add(
+        "--rules",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE.lp",
+        help="rules for the model to keep; their reasons get learned weights; may be repeated",
+    )
+    add(
         "--conditions",
         action="append",
         default=[],
@@ -50,8 +58,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from abduce.formats import read_labelled
 
-    if args.regions and not args.conditions:
-        raise InputError("only conditions read --regions: add --conditions regions, or your own")
+    has_rules = args.rules or args.conditions
+    if args.regions and not has_rules:
+        raise InputError(
+            "only rules read --regions: add --conditions regions, or --rules of your own"
+        )
     options = inputs.read_options(args)
     folders = {path.resolve(): path for path in args.labelled}.values()
     labelled = [read_labelled(path, options) for path in folders]
@@ -60,20 +71,20 @@ def run(args: argparse.Namespace) -> None:
     from abduce.regions import read_regions, regions_in
 
     find, places = (read_regions, args.regions) if args.regions else (regions_in, folders)
-    regions = [find(path, options.image_size) for path in places] if args.conditions else None
+    regions = [find(path, options.image_size) for path in places] if has_rules else None
 
     fuser = fit(
         labelled,
         class_map=options.class_map,
         images=options.images,
         conditions=args.conditions,
+        rules=args.rules,
         regions=regions,
     )
     fuser.save(args.output)
     log.info(
-        "fitted %d models and %d classes, %s; the rules to read and edit are in %s",
+        "fitted %d models and %d classes; the rules to read and edit are in %s",
         len(fuser.models),
         len(fuser.learned.classes),
-        "with their joint behaviour" if fuser.learned.joint else "each on its own",
         args.output / "rules",
     )

@@ -13,17 +13,9 @@ log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("output").add_argument
-    add(
-        "-o",
-        "--output",
-        action=Output,
-        plan=_plan_output,
-        required=True,
-        metavar="FILE",
-        help="COCO results or a table",
-    )
-    add("--format", help="for example yolo or voc; by default the suffix of FILE says")
+    output = parser.add_argument_group("output")
+    fusing.configure_output(output)
+    add = output.add_argument
     add(
         "--min-score",
         type=share,
@@ -64,12 +56,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--deduction", choices=("clingo", "pyreason"), default="clingo", help="default: clingo"
     )
     workers.configure(parser)
-
-
-def _plan_output(path: Path, args: argparse.Namespace) -> None:
-    from abduce.formats.write import kind_of, output_format
-
-    plan(path, kind_of(output_format(path, args.format), "fused"))
 
 
 def _plan_trace(path: Path, _args: argparse.Namespace) -> None:

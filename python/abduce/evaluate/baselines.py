@@ -8,7 +8,8 @@ import numpy as np
 from abduce.evaluate.metrics import Output
 from abduce.evaluate.protocol import Trial
 from abduce.fusion.measure.candidates import find_candidates
-from abduce.fusion.measure.reliability import Reliability
+from abduce.fusion.measure.policy import shipped_policy
+from abduce.fusion.measure.reliability import as_equals
 from abduce.scene.data import Array, Scene
 from abduce.scene.matching import MATCH_IOU, best_of, target_overlaps
 from abduce.scene.parts import targets_of
@@ -17,8 +18,7 @@ from abduce.support.errors import require
 
 def _objects(scene: Scene) -> Array:
     """Voting gets the grouping that our fusion uses, with raw scores for learned ones."""
-    equal = Reliability(scene.score, np.full(len(scene), 1 / len(scene.models)))
-    candidates = find_candidates(scene, scene.label, equal)
+    candidates = find_candidates(scene, scene.label, as_equals(scene), shipped_policy())
     return candidates.object[candidates.of_row]
 
 

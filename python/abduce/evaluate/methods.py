@@ -12,8 +12,9 @@ from abduce.evaluate import METHODS
 from abduce.evaluate.baselines import votes, weighted_boxes_fusion
 from abduce.evaluate.metrics import Output, Scores
 from abduce.evaluate.protocol import Trial
-from abduce.fusion.fused import Fused, Labels
+from abduce.fusion.fused import Fused
 from abduce.fusion.fuser import Fuser, RuleFile
+from abduce.fusion.labels import Labels
 from abduce.fusion.measure.evidence import Method
 from abduce.fusion.run import Run, Share
 from abduce.support.errors import InputError
@@ -31,6 +32,7 @@ class Result:
     """The decisions. An average has none."""
     status: str | None = None
     """How far the search for a hypothesis got."""
+    fused: Fused | None = None
 
 
 @dataclass(frozen=True)
@@ -93,17 +95,18 @@ class Contest:
         yield Result("best model", scores, best.output)
 
     def _papers(self, trial: Trial, solvers: Sequence[Solver]) -> Iterator[Result]:
-        run = self.prepare(trial, "paper")
+        run = None
         for solver in solvers:
             name = f"paper: {solver.upper()}"
             try:
+                run = run or self.prepare(trial, "paper")
                 for suffix, tie_break in (("", False), ("+TB", True)):
                     fused = self.solve(run, solver=solver, tie_break=tie_break)
                     yield judged(name + suffix, trial, fused)
             except InputError as error:
                 if "default" not in self.methods:
                     raise
-                _tell_once(f"{name} is left out: {error}")
+                _tell_once(f"{name if run else 'the method paper'} is left out: {error}")
 
 
 @cache
@@ -133,7 +136,7 @@ def judged(name: str, trial: Trial, fused: Fused) -> Result:
             f1=scores.f1,
             accuracy=scores.accuracy,
         )
-    return Result(name, scores, decisions, fused.answer.status)
+    return Result(name, scores, decisions, fused.answer.status, fused)
 
 
 def mean(scores: Sequence[Scores]) -> Scores:

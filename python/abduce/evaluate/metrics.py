@@ -9,7 +9,7 @@ from abduce.scene.data import Array, Scene, Targets
 from abduce.scene.matching import match, starts
 
 if TYPE_CHECKING:
-    from abduce.fusion.fused import Labels
+    from abduce.fusion.labels import Labels
 
 _RECALLS = np.linspace(0, 1, 101)
 

@@ -12,15 +12,34 @@ import numpy as np
 from abduce.engines.problem import Solver
 from abduce.formats import from_supervision, is_supervision, to_supervision
 from abduce.fusion import shards
+from abduce.fusion.facts import MEASURED
 from abduce.fusion.fused import Fused
 from abduce.fusion.measure.evidence import STEPS, Method, Recipe
+from abduce.fusion.measure.policy import Policy, settings_for
 from abduce.fusion.model import store
 from abduce.fusion.model.learned import Learned
-from abduce.fusion.model.rule_files import CHOICE, Errors, RuleFiles, errors_from, for_method
+from abduce.fusion.model.rule_files import (
+    CHOICE,
+    OWN,
+    Errors,
+    RuleFiles,
+    errors_from,
+    for_method,
+    is_context,
+    is_users,
+)
 from abduce.fusion.reasoning import Rules
+from abduce.fusion.reasoning.definitions import (
+    check_definitions,
+    check_settings,
+    check_values,
+    check_weights,
+)
 from abduce.fusion.run import Run, Share
+from abduce.fusion.vocabulary import VOCABULARY
 from abduce.program.grounding.database import Database
-from abduce.program.language.source import Source
+from abduce.program.language.analysis import Program
+from abduce.program.language.source import Source, screen
 from abduce.program.relations import Names
 from abduce.scene.align import align
 from abduce.scene.classes import check_sections
@@ -44,12 +63,18 @@ class Fuser:
         self.learned = learned
         self.files = files
         self._parsed: dict[tuple[Source, ...], Rules] = {}
+        self._checked: set[Program] = set()
         self._told: set[str] = set()
 
     @classmethod
     def load(cls, folder: Path | str) -> "Fuser":
         """Open a model folder, with its rule files as they are now."""
-        return cls(*store.load(Path(folder)))
+        learned, files, manifest = store.load(Path(folder))
+        if manifest["format"] == 1:
+            from abduce.fusion.format_1.migration import rules_of
+
+            files = rules_of(Path(folder), manifest, files)
+        return cls(learned, files)
 
     def save(self, folder: Path | str) -> None:
         store.save(Path(folder), self.learned, self.files)
@@ -171,14 +196,40 @@ class Fuser:
 
     def rules(self, method: Method = "default", extra: Iterable[RuleFile] = ()) -> Rules:
         """The method's rule files and the user's, parsed."""
-        if method not in get_args(Method):
-            raise InputError(f"there is no method {method!r}: choose default or paper")
-        extra = [extra] if isinstance(extra, RuleFile) else extra
-        added = [file if isinstance(file, Source) else Source.read(Path(file)) for file in extra]
-        sources = (*for_method(self.files, method), *added)
+        sources = (*self.files_for(method).values(), *as_sources(extra))
         if sources not in self._parsed:
             self._parsed[sources] = Rules(sources)
         return self._parsed[sources]
+
+    def files_for(self, method: Method) -> dict[str, Source]:
+        if method not in get_args(Method):
+            raise InputError(f"there is no method {method!r}: choose default or paper")
+        return for_method(self.files, method)
+
+    def own_files(self, method: Method = "default") -> list[Source]:
+        """The files that the user added to the model, by hand or through `fit`."""
+        return [source for path, source in self.files_for(method).items() if is_users(path)]
+
+    def without(self, steps: Collection[str]) -> "Fuser":
+        """With the rule files of these steps left out."""
+        if unknown := set(steps) - set(STEPS):
+            raise InputError(f"there is no step {min(unknown)!r}: the steps are {', '.join(STEPS)}")
+        fuser = self.using("lvp") if "error rules" in steps else self
+        if "context" not in steps:
+            return fuser
+        kept = {path: file for path, file in fuser.files.items() if not is_context(path)}
+        return Fuser(self.learned, kept)
+
+    def recipe(
+        self,
+        method: Method = "default",
+        rules: Iterable[RuleFile] = (),
+        without: Collection[str] = (),
+    ) -> Recipe:
+        """The rules, and what measuring needs to know of them."""
+        parsed = self.without(without).rules(method, rules)
+        policy, exclusive = _beforehand(parsed, self.models, self.learned.classes)
+        return Recipe(self.learned, parsed, policy, method, frozenset(without), exclusive)
 
     def prepare(
         self,
@@ -192,35 +243,60 @@ class Fuser:
         deduction: Engine = "clingo",
     ) -> Run:
         """Measure an aligned scene. `objects`, a number for each row, replaces our grouping."""
-        if unknown := set(without) - set(STEPS):
-            raise InputError(f"there is no step {min(unknown)!r}: the steps are {', '.join(STEPS)}")
         if deduction not in get_args(Engine):
             raise InputError(f"deduction is by {' or '.join(get_args(Engine))}, not {deduction!r}")
-        parsed = (self.using("lvp") if "error rules" in without else self).rules(method, rules)
-        recipe = Recipe(self.learned, method, frozenset(without), _exclusive(parsed, scene.classes))
+        recipe = self.recipe(method, extra := as_sources(rules), without)
+        self.check(recipe.rules, method, extra)
         measures = shards.measure(recipe, scene, objects, pool := pool_of(client))
         if deduction == "pyreason":
             from abduce.fusion.pyreason_run import PyReasonRun
 
-            return PyReasonRun(recipe, scene, measures, parsed)
+            return PyReasonRun(recipe, scene, measures)
         if objects is not None or len(scene) <= 2 * shards.REASONING_ROWS:
-            return Run(recipe, scene, measures, parsed)
+            return Run(recipe, scene, measures)
         from abduce.fusion.sharded_run import run_of
 
-        return run_of(recipe, scene, measures, parsed, pool)
+        return run_of(recipe, scene, measures, pool)
+
+    def check(self, rules: Program, method: Method, extra: Sequence[Source]) -> None:
+        """Refuse a definition of the user's that could have no effect."""
+        if rules in self._checked:
+            return
+        own = {source.name for source in screen([*self.own_files(method), *extra])}
+        fitted = {source.name for path, source in self.files.items() if path.startswith(OWN)}
+        check_definitions(rules, own, MEASURED)
+        check_settings(rules, settings_for(method))
+        if method == "default" and "weight_in_force/2" in rules.deriving:
+            check_weights(rules, own, fitted)
+        self._checked.add(rules)
+
+
+def as_sources(files: RuleFile | Iterable[RuleFile]) -> list[Source]:
+    files = [files] if isinstance(files, RuleFile) else files
+    return [file if isinstance(file, Source) else Source.read(Path(file)) for file in files]
 
 
 @lru_cache(maxsize=16)
-def _exclusive(rules: Rules, classes: tuple[str, ...]) -> Array | None:
-    """Which classes Π_dom makes rivals, as far as that does not depend on the scene."""
-    stated = rules.facts.keys() | rules.deriving.keys()
+def _beforehand(
+    rules: Rules, models: tuple[str, ...], classes: tuple[str, ...]
+) -> tuple[Policy, Array | None]:
+    """The settings, and which classes Π_dom makes rivals. Neither may depend on the scene."""
+    of_scenes = rules.guessed | MEASURED | VOCABULARY.keys()
+    for rule in rules.deriving.get("set/2", ()):
+        if late := rules.closure(rule.shape.reads) & of_scenes:
+            raise InputError(
+                f"{rule.place}: a setting holds for any scene, so it cannot depend on {min(late)}"
+            )
+    names = {"model/1": models, "class/1": classes}
+    known = Database(rules, {p: (Names(np.arange(len(own)), own),) for p, own in names.items()})
+    check_values(known, ["set/2"])
+    policy, stated = Policy.of(known), rules.facts.keys() | rules.deriving.keys()
     if "exclusive/2" in rules.guessed or stated.isdisjoint({"coexist/2", "is_a/2"}):
-        return None
-    known = Database(rules, {"class/1": (Names(np.arange(len(classes)), classes),)})
+        return policy, None
     number = {name: place for place, name in enumerate(classes)}
     exclusive = np.eye(len(classes), dtype=bool)
     for pair in zip(*known.table("exclusive", str, str), strict=True):
         if number.keys() >= set(pair):
             one, other = map(number.__getitem__, pair)
             exclusive[one, other] = exclusive[other, one] = True
-    return None if exclusive.all() else exclusive
+    return policy, None if exclusive.all() else exclusive

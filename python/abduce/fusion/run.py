@@ -2,23 +2,23 @@
 
 import logging
 import math
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
 from abduce.engines.checker import recount
 from abduce.engines.problem import Solver
-from abduce.fusion.facts import Predictions, predictions_of, scene_facts
+from abduce.fusion import shards
 from abduce.fusion.fused import Fused
-from abduce.fusion.measure.evidence import Recipe
+from abduce.fusion.measure.evidence import Recipe, without_models
+from abduce.fusion.measured import MeasuredScene
 from abduce.fusion.model.learned import EPSILONS
-from abduce.fusion.reasoning import Deduction, Rules, deduce
-from abduce.fusion.shards import Measures
+from abduce.fusion.reasoning import Deduction, Reasoning, Rules, deduce
+from abduce.fusion.reasoning.definitions import check_values
 from abduce.program.language.terms import SCALE
-from abduce.program.relations import Facts
 from abduce.scene.data import Scene
 from abduce.support.errors import InputError
 
@@ -28,20 +28,18 @@ Share = float | Fraction
 
 
 @dataclass(frozen=True)
-class Run:
-    recipe: Recipe
-    scene: Scene
-    measures: Measures
-    rules: Rules
+class Run(MeasuredScene):
     _deductions: dict[object, Deduction] = field(default_factory=dict, init=False, repr=False)
 
-    @cached_property
-    def predictions(self) -> Predictions:
-        return predictions_of(self.scene, self.measures.evidence)
+    @classmethod
+    def of(cls, recipe: Recipe, scene: Scene) -> "Run":
+        """Measured now, in this process."""
+        return cls(recipe, scene, shards.measure(recipe, scene))
 
-    @cached_property
-    def facts(self) -> Facts:
-        return scene_facts(self.recipe, self.scene, self.measures, self.predictions, self.rules)
+    @property
+    def rules(self) -> Rules:
+        assert isinstance(self.recipe.rules, Rules)
+        return self.recipe.rules
 
     def epsilons(self, epsilon: Share | Sequence[Share] | None = None) -> tuple[int, ...]:
         """In thousandths. A value between two learned ones takes the lower, so its cap holds."""
@@ -80,13 +78,26 @@ class Run:
         tie_break: bool = True,
         time_limit: float | None = None,
     ) -> Fused:
-        deduction = self.deduce(epsilon, tie_break, time_limit)
         if delta is not None and not 0 <= delta < math.inf:
             raise InputError(f"δ must be a number from 0 up, not {float(delta):g}")
-        reasoning = deduction.abduce(
-            self.delta(deduction) if delta is None else _exact(delta), solver
-        )
-        reasoning.require_answer()
+
+        def solved(run: Run) -> Reasoning:
+            deduction = run.deduce(epsilon, tie_break, time_limit)
+            budget = run.delta(deduction) if delta is None else _exact(delta)
+            reasoning = deduction.abduce(budget, solver)
+            reasoning.require_answer()
+            return reasoning
+
+        run, reasoning = self, solved(self)
+        # A model's share is measured against the others, so it must be those that have a say.
+        if 0 < len(absent := withdrawn(reasoning, self.scene)) < len(self.scene.models):
+            evidence = without_models(self.recipe, self.scene, self.measures.evidence, absent)
+            measures = replace(self.measures, evidence=evidence, grouped=False)
+            reasoning = solved(run := replace(self, measures=measures))
+        return run.outcome(reasoning)
+
+    def outcome(self, reasoning: Reasoning) -> Fused:
+        check_values(reasoning.atoms)
         return Fused(self, reasoning)
 
     def delta(self, deduction: Deduction) -> Fraction:
@@ -108,6 +119,13 @@ class Run:
         }
         count = recount(problem, allowed)
         return Fraction(-(-count.conflicts * SCALE // max(count.pred, 1)), SCALE)
+
+
+def withdrawn(reasoning: Reasoning, scene: Scene) -> tuple[str, ...]:
+    """The models that have no say on any class."""
+    models, classes = reasoning.table("set_aside", str, str)
+    counts = Counter(models[np.isin(classes, scene.classes)].tolist())
+    return tuple(name for name in scene.models if counts[name] == len(scene.classes) > 0)
 
 
 def _exact(share: Share) -> Fraction:

@@ -1,13 +1,14 @@
 """A large scene's rules, run shard by shard around one solve.
 
 Each shard deduces its part of the abduction task; the parts make one task, which is solved once;
-each shard then decides under that hypothesis. No shard's atoms outlive its job. Whatever else is
-asked of the run, such as an export, is derived from the whole scene when it is asked for.
+each shard counts its scores under that hypothesis, for the bar, and then decides. No shard's atoms
+outlive its job. Whatever else is asked of the run, such as an export, is derived from the whole
+scene when it is asked for.
 """
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import repeat
@@ -17,15 +18,17 @@ import numpy as np
 
 from abduce.engines.problem import Answer, Problem
 from abduce.fusion import locality, shards
-from abduce.fusion.fused import Fused, Labels, joined_labels
-from abduce.fusion.measure.evidence import Evidence, Recipe
-from abduce.fusion.reasoning import Deduction, Reasoning, Rules
-from abduce.fusion.reasoning.task import Hypothesis, Task
+from abduce.fusion.fused import Fused
+from abduce.fusion.labels import Labels, joined_labels
+from abduce.fusion.measure.evidence import Recipe, RowEvidence
+from abduce.fusion.reasoning import Deduction, Reasoning
+from abduce.fusion.reasoning.definitions import check_values
+from abduce.fusion.reasoning.task import Task
 from abduce.fusion.run import Run, Share
 from abduce.fusion.shards import Measures, Shard
-from abduce.program.grounding.database import Database
+from abduce.program import relations
 from abduce.program.language.terms import SCALE
-from abduce.program.relations import Columns, Facts, Names, codes_of, empty, from_columns
+from abduce.program.relations import Columns, Facts, Names, codes_of
 from abduce.scene.data import Array, Scene
 from abduce.scene.parts import subset
 from abduce.support.pools import Pool
@@ -41,9 +44,9 @@ _DEAR = "error_score/4"
 """The facts that take a forest to measure, and so are kept from deduction for the decision."""
 
 
-def run_of(recipe: Recipe, scene: Scene, measures: Measures, rules: Rules, pool: Pool) -> Run:
+def run_of(recipe: Recipe, scene: Scene, measures: Measures, pool: Pool) -> Run:
     """A run in shards if the rules allow it, and otherwise a run of the whole scene."""
-    run = ShardedRun(recipe, scene, measures, rules, pool)
+    rules = (run := ShardedRun(recipe, scene, measures, pool)).rules
     if obstacle := locality.obstacle(rules, run.facts.keys()):
         log.info(
             "reasoning about the whole scene at once, in this process, because of %s", obstacle
@@ -70,7 +73,7 @@ class _ShardRun(Run):
 
     @cached_property
     def facts(self) -> Facts:
-        facts, dear = Run(self.recipe, self.scene, self.measures, self.rules).facts, self.dear
+        facts, dear = Run(self.recipe, self.scene, self.measures).facts, self.dear
 
         def once() -> Columns:
             if not dear:
@@ -80,10 +83,8 @@ class _ShardRun(Run):
         return {**facts, _DEAR: once}
 
 
-def _run(shared: tuple[Recipe, Rules], part: _Part) -> _ShardRun:
-    return _ShardRun(
-        shared[0], part.scene, part.measures, shared[1], [part.dear] if part.dear else []
-    )
+def _run(recipe: Recipe, part: _Part) -> _ShardRun:
+    return _ShardRun(recipe, part.scene, part.measures, [part.dear] if part.dear else [])
 
 
 def _columns(facts: Facts, predicate: str) -> Columns:
@@ -98,34 +99,40 @@ def _narrow(column: Any) -> Any:
     return column.astype(np.min_scalar_type(column.max(initial=0)))
 
 
-def _deduce(
-    settings: Settings, shared: tuple[Recipe, Rules], part: _Part
-) -> tuple[Problem, Columns | None]:
-    run = _run(shared, part)
-    problem = run.deduce(*settings).task.problem
+def _deduce(settings: Settings, recipe: Recipe, part: _Part) -> tuple[Problem, str, Columns | None]:
+    run = _run(recipe, part)
+    problem = (deduction := run.deduce(*settings)).task.problem
     narrow = {name: _narrow(getattr(problem, name)) for name in ("model", "label", "object")}
-    return replace(problem, **narrow), next(iter(run.dear), None)
+    pairs = deduction.source("", locality.PAIRS, derived=True).text
+    return replace(problem, **narrow), pairs, next(iter(run.dear), None)
 
 
 def _decide(
     settings: Settings,
-    pairs: Columns,
+    gathered: str,
     answer: Answer,
     read: Callable[[Fused], T],
-    shared: tuple[Recipe, Rules],
+    recipe: Recipe,
     part: _Part,
 ) -> T:
-    run = _run(shared, part)
-    deduction = _with_pairs(run.deduce(*settings), pairs)
-    atoms = deduction.decide(answer.accepted)
-    return read(Fused(run, Reasoning(deduction, Fraction(0), None, answer, atoms)))
+    run = _run(recipe, part)
+    return read(Fused(run, _knowing(run.deduce(*settings), gathered).decide(answer, Fraction(0))))
 
 
-def _with_pairs(deduction: D, pairs: Columns) -> D:
-    return deduction.knowing({locality.GATHERED: from_columns(locality.GATHERED, pairs)})
+def _knowing(deduction: D, gathered: str) -> D:
+    """`gathered` holds the facts as text, since the codes of terms hold for one process only."""
+    found = relations.read(gathered)
+    pairs = {predicate: relations.empty(predicate) for predicate in locality.PAIRS}
+    return deduction.knowing(pairs | {p: relations.union([table]) for p, table in found.items()})
+
+
+def _counts(fused: Fused) -> Array:
+    table = fused.reasoning.atoms[locality.COUNTS]
+    return table[:, table[0].argsort()]
 
 
 def _outcome(fused: Fused) -> tuple[Labels, Array]:
+    check_values(fused.reasoning.atoms)
     return fused.decisions, _narrow(fused.row_label)
 
 
@@ -133,11 +140,8 @@ class _Gathered(Deduction):
     """The whole scene's deduction, with its task and its pairs put together from the shards."""
 
     settings: Settings
-    pairs: Columns
+    gathered: str
     dear: Sequence[Columns | None]
-
-    def decide(self, accepted: Hypothesis) -> Database:
-        return self.given({"accept_at/3": self.task.accept_at(accepted)})
 
 
 @dataclass(frozen=True)
@@ -146,7 +150,7 @@ class ShardedRun(Run):
 
     @cached_property
     def whole(self) -> Run:
-        return Run(self.recipe, self.scene, self.measures, self.rules)
+        return Run(self.recipe, self.scene, self.measures)
 
     @cached_property
     def shards(self) -> list[Shard]:
@@ -158,7 +162,7 @@ class ShardedRun(Run):
         sample = self._part(shards.shards_of(self.scene, shards.MEASURING_ROWS)[0], None)
         return {
             name: own if name in locality.SCENE_WIDE else partial(self._whole_facts, name)
-            for name, own in _run((self.recipe, self.rules), sample).facts.items()
+            for name, own in _run(self.recipe, sample).facts.items()
         }
 
     def _whole_facts(self, predicate: str) -> Columns:
@@ -170,7 +174,7 @@ class ShardedRun(Run):
 
     def _part(self, shard: Shard, dear: Columns | None) -> _Part:
         whole, rows = self.measures.evidence, shard.rows
-        evidence = Evidence(**{f.name: getattr(whole, f.name)[rows] for f in fields(Evidence)})
+        evidence = RowEvidence(**{name: column[rows] for name, column in vars(whole).items()})
         evidence = replace(evidence, object=self._objects(shard)[1])
         if self.pool.remote:
             scene = shard.scene(self.pool, embeddings=not dear and _DEAR in self.rules.read)
@@ -180,7 +184,7 @@ class ShardedRun(Run):
 
     @cached_property
     def _shared(self) -> Any:
-        return self.pool.share((self.recipe, self.rules))
+        return self.pool.share(self.recipe)
 
     def each(
         self, what: str, job: Callable[..., T], dear: Sequence[Columns | None] = ()
@@ -201,31 +205,24 @@ class ShardedRun(Run):
         return self._deductions[whole]
 
     def _gather(self, whole: Deduction, settings: Settings) -> Deduction:
-        problems, dear = zip(*self.each("deducing", partial(_deduce, settings)), strict=True)
+        problems, pairs, dear = zip(*self.each("deducing", partial(_deduce, settings)), strict=True)
         first, names = problems[0], ({*self.scene.models}, {*self.scene.classes})
         if any(({*p.models}, {*p.classes}) != names for p in problems):
             return whole  # The rules make up a name, which not every shard need have.
         problem = _merged(problems, [self._objects(shard)[0] for shard in self.shards])
-        present = np.zeros((len(first.models), len(first.classes)), bool)
-        present[problem.model, problem.label] = True
-        for pair in problem.required:
-            present[pair] = True
-        model, label = np.nonzero(present)
-        pairs = Names(model, first.models), Names(label, first.classes)
-
-        gathered = _with_pairs(_Gathered(self.rules, whole.facts, whole.time_limit), pairs)
+        text = "\n".join(dict.fromkeys("".join(pairs).split("\n"))) + "\n"
+        gathered = _knowing(_Gathered(self.rules, whole.facts, whole.time_limit), text)
         codes = (
             dict(zip(n, codes_of(n).tolist(), strict=True)) for n in (first.models, first.classes)
         )
-        gathered.task = Task(problem, empty("predicts/3"), *codes)
-        gathered.settings, gathered.pairs, gathered.dear = settings, pairs, dear
+        gathered.task = Task(problem, *codes)
+        gathered.settings, gathered.gathered, gathered.dear = settings, text, dear
         return gathered
 
-    def fuse(self, **settings: Any) -> Fused:
-        fused = super().fuse(**settings)
-        if not isinstance(fused.reasoning.deduction, _Gathered):
-            return fused
-        sharded = _ShardedFused(self, fused.reasoning)
+    def outcome(self, reasoning: Reasoning) -> Fused:
+        if not isinstance(reasoning.deduction, _Gathered):
+            return super().outcome(reasoning)
+        sharded = _ShardedFused(self, reasoning)
         _ = sharded.decisions  # Now, while the pool is sure to be open.
         return sharded
 
@@ -255,16 +252,28 @@ def _merged(problems: Sequence[Problem], objects: Sequence[Array]) -> Problem:
 class _ShardedFused(Fused):
     run: ShardedRun
 
-    def _read(self, what: str, read: Callable[[Fused], T]) -> Iterator[tuple[Shard, T]]:
+    def _read(
+        self, what: str, read: Callable[[Fused], T], counts: str
+    ) -> Iterator[tuple[Shard, T]]:
         deduction = self.reasoning.deduction
         assert isinstance(deduction, _Gathered)
-        job = partial(_decide, deduction.settings, deduction.pairs, self.answer, read)
+        job = partial(_decide, deduction.settings, deduction.gathered + counts, self.answer, read)
         return zip(self.run.shards, self.run.each(what, job, deduction.dear), strict=True)
+
+    @cached_property
+    def _counts(self) -> str:
+        """How many candidates of the whole scene have each score, if the bar depends on that."""
+        rules = self.run.rules
+        if locality.COUNTS not in rules.read or "has_boxes/0" not in rules.facts:
+            return ""
+        tables = [table for _, table in self._read("scoring", _counts, "")]
+        counts = np.array([tables[0][0], sum(table[1] for table in tables)])
+        return relations.write(locality.COUNTS, counts)
 
     @cached_property
     def _outcome(self) -> tuple[Labels, Array]:
         parts, row_label = [], np.empty_like(self.run.scene.label)
-        for shard, (labels, own) in self._read("deciding", _outcome):
+        for shard, (labels, own) in self._read("deciding", _outcome, self._counts):
             parts.append(self.run.in_scene(shard, labels))
             row_label[shard.rows] = own
         return joined_labels(parts), row_label
@@ -278,5 +287,5 @@ class _ShardedFused(Fused):
         return self._outcome[1]
 
     def rejected(self, top: float) -> Labels:
-        found = self._read("ranking", partial(Fused.rejected, top=top))
+        found = self._read("ranking", partial(Fused.rejected, top=top), self._counts)
         return joined_labels([self.run.in_scene(shard, labels) for shard, labels in found])

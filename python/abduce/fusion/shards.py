@@ -1,7 +1,7 @@
 """Measuring a scene in shards of whole images, on all cores or on a cluster."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise, repeat
 from typing import TypeVar
@@ -9,8 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from abduce.fusion.measure import evidence as passes
-from abduce.fusion.measure.evidence import Assembly, Evidence, Recipe
-from abduce.fusion.measure.tampering import Inspection
+from abduce.fusion.measure.evidence import Recipe, RowEvidence
 from abduce.scene.data import Array, Scene
 from abduce.scene.matching import starts
 from abduce.scene.parts import by_model, subset
@@ -27,11 +26,11 @@ REASONING_ROWS = 200_000
 
 @dataclass(frozen=True)
 class Measures:
-    evidence: Evidence
-    tampering: Array
-    """The scene's tallies from the three passes."""
+    evidence: RowEvidence
     disagreement: Array
-    chances: Array
+    """The whole scene's tally."""
+    grouped: bool = True
+    """Whether grouping the boxes by these shares gives these objects."""
 
 
 @dataclass(frozen=True)
@@ -98,9 +97,8 @@ def measure(
     if objects is None and len(scene) > MEASURING_ROWS:
         return _in_shards(recipe, scene, pool or Pool())
     inspection = passes.inspect(recipe, scene)
-    assembly = passes.assemble(recipe, scene, inspection, inspection.tally, objects)
-    evidence, chances = passes.weigh(recipe, scene, assembly, assembly.tally)
-    return Measures(evidence, inspection.tally, assembly.tally, chances)
+    evidence, tally = passes.assemble(recipe, scene, inspection, inspection.tally, objects)
+    return Measures(evidence, tally, objects is None)
 
 
 def _in_shards(recipe: Recipe, scene: Scene, pool: Pool) -> Measures:
@@ -110,22 +108,18 @@ def _in_shards(recipe: Recipe, scene: Scene, pool: Pool) -> Measures:
     tampering = np.sum([part.tally for part in found], axis=0)
 
     scenes = (shard.scene(pool) for shard in shards)
-    assembling = pool.keep(_assemble, recipes, scenes, _drained(found), repeat(tampering))
-    kept = list(shown(assembling, "grouping boxes", shards))
-    disagreement = np.sum(list(pool.pick(_tally, kept)), axis=0)
-
-    weighed = pool.map(_weigh, recipes, _drained(kept), repeat(disagreement))
+    parts = pool.map(passes.assemble, recipes, scenes, _drained(found), repeat(tampering))
     whole: dict[str, Array] = {}
-    chances, objects = [], 0
-    for (part, counts), shard in zip(shown(weighed, "weighing votes", shards), shards, strict=True):
+    tallies, objects = [], 0
+    for (part, tally), shard in zip(shown(parts, "grouping boxes", shards), shards, strict=True):
         part, rows = replace(part, object=part.object + objects), shard.rows
-        for name in (field.name for field in fields(Evidence)):
+        for name, column in vars(part).items():
             if name not in whole:
-                whole[name] = np.empty(len(scene), getattr(part, name).dtype)
-            whole[name][rows] = getattr(part, name)
-        chances.append(counts)
+                whole[name] = np.empty((len(scene), *column.shape[1:]), column.dtype)
+            whole[name][rows] = column
+        tallies.append(tally)
         objects = part.object.max() + 1
-    return Measures(Evidence(**whole), tampering, disagreement, np.sum(chances, axis=0))
+    return Measures(RowEvidence(**whole), np.sum(tallies, axis=0))
 
 
 def _drained(items: list[T]) -> Iterator[T]:
@@ -133,17 +127,3 @@ def _drained(items: list[T]) -> Iterator[T]:
     items.reverse()
     while items:
         yield items.pop()
-
-
-def _assemble(
-    recipe: Recipe, scene: Scene, inspection: Inspection, tally: Array
-) -> tuple[Scene, Assembly]:
-    return scene, passes.assemble(recipe, scene, inspection, tally)
-
-
-def _tally(kept: tuple[Scene, Assembly]) -> Array:
-    return kept[1].tally
-
-
-def _weigh(recipe: Recipe, kept: tuple[Scene, Assembly], tally: Array) -> tuple[Evidence, Array]:
-    return passes.weigh(recipe, *kept, tally)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from abduce.fusion.fused import Fused
-from abduce.fusion.measure.evidence import dispute, under_attack
+from abduce.fusion.measure.disagreement import dispute
 from abduce.fusion.measure.tampering import CLEAR_TAMPERING
+from abduce.fusion.run import withdrawn
 from abduce.program.language.terms import SCALE
 from abduce.scene.naming import counted, listing
 
@@ -27,23 +28,41 @@ def summary(fused: Fused) -> list[str]:
     ]
     if dropped := sorted(set(zip(*pairs, strict=True)) - answer.accepted.keys()):
         lines.append(f"not accepted: {listing(f'{model}/{label}' for model, label in dropped)}")
-    signs = signs_of_attack(fused)
-    return lines + (signs or _corrections(fused)) + _lost_classes(fused)
+    signs = signs_of_attack(fused) or _corrections(fused)
+    return [*lines, *_withdrawn(fused), *_among_labels(fused), *signs, *_lost_classes(fused)]
+
+
+def _withdrawn(fused: Fused) -> list[str]:
+    whole = withdrawn(fused.reasoning, fused.run.scene)
+    return [f"no say on any class, as if not run: {listing(whole)}"] if whole else []
+
+
+def _among_labels(fused: Fused) -> list[str]:
+    if (labelling := fused.reasoning.labelling) is None:
+        return []
+    dropped, raised = (fused.reasoning.atoms[p].shape[1] for p in ("given_up/2", "raised/2"))
+    line = (
+        f"constraints over labels ({labelling.status}): they bear on "
+        f"{counted(labelling.objects, 'object')}; {counted(dropped, 'label')} given up"
+    )
+    line += f", {raised:,} raised" * bool(raised)
+    if labelling.paid and not dropped:
+        line += " (a weak constraint at priority 0 must outweigh a label's margin, in thousandths)"
+    return [line]
 
 
 def signs_of_attack(fused: Fused) -> list[str]:
     """Only the default method looks for them."""
-    recipe, tally = fused.run.recipe, fused.run.measures.disagreement
+    recipe, scene = fused.run.recipe, fused.run.scene
     if recipe.method != "default":
         return []
-    evidence, scene = fused.run.measures.evidence, fused.run.scene
-    tampered = np.count_nonzero(evidence.label != scene.label)
-    disputed = under_attack(recipe.learned, tally)
+    tampered = np.count_nonzero(fused.run.measures.evidence.label != scene.label)
+    disputed = fused.reasoning.atoms["under_attack/0"].shape[1]
     signs = _corrections(fused) if disputed or tampered > CLEAR_TAMPERING * len(scene) else []
     if disputed:
         signs.append(
-            f"{dispute(tally):.0%} of the sure objects have a strong rival label, "
-            "far more than is usual: some models may be under attack"
+            f"{dispute(fused.run.measures.disagreement):.0%} of the sure objects have a strong "
+            "rival label, far more than is usual: some models may be under attack"
         )
     return signs
 

@@ -16,10 +16,14 @@ def reasons(fused: Fused) -> tuple[Array, Array]:
     accepted = np.zeros((len(scene.models), len(fused.classes)), bool)
     accepted[fused.reasoning.table("accept", scene.models, fused.classes)] = True
     viable = match(keys, np.array(fused.reasoning.table("viable", fused.classes, int)))[0] >= 0
+    dropped = match(keys, np.array(fused.reasoning.table("dropped", fused.classes, int)))[0] >= 0
+    speaks = fused.holds("speaks")
     cases = {
-        "fused": trusted & (place >= 0),
+        "fused": speaks & (place >= 0),
         "its model is not accepted for this class": ~accepted[scene.model, fused.row_label],
         "flagged as an error": ~trusted,
+        "its model has no say here": ~speaks,
+        "its label was dropped by a rule or a constraint": dropped,
         "beaten by another label": viable,
     }
     outcome = np.select(list(cases.values()), list(cases), "too little evidence").astype(object)

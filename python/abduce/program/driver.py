@@ -2,7 +2,7 @@
 
 import re
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import clingo
@@ -18,9 +18,14 @@ GROUNDING_LIMIT = 30.0
 """Seconds for a rule that may ground for ever, when the user gives no time limit."""
 
 
-def ground(sources: Sequence[Source], options: Sequence[str] = ()) -> clingo.Control:
-    """Ground the sources together. A mistake in one raises an InputError at its file and line."""
-    return _load(screen(sources), options, [("base", [])])
+def ground(
+    sources: Sequence[Source], options: Sequence[str] = (), observer: clingo.Observer | None = None
+) -> clingo.Control:
+    """Ground the sources together. A mistake in one raises an InputError at its file and line.
+
+    An `observer` gets the ground rules, in place of the solver.
+    """
+    return _load(screen(sources), options, [("base", [])], observer)
 
 
 def ground_own(text: str, options: Sequence[str] = ()) -> clingo.Control:
@@ -34,12 +39,17 @@ def check(sources: Sequence[Source]) -> None:
 
 
 def _load(
-    sources: Sequence[Source], options: Sequence[str], parts: list[tuple[str, list]]
+    sources: Sequence[Source],
+    options: Sequence[str],
+    parts: list[tuple[str, list]],
+    observer: clingo.Observer | None = None,
 ) -> clingo.Control:
     messages: list[str] = []
     control = clingo.Control(
         ["--warn=none", *options], logger=lambda _code, message: messages.append(message)
     )
+    if observer:
+        control.register_observer(observer, replace=True)
     try:
         control.add("\n".join(source.text for source in sources))
         control.ground(parts)
@@ -106,11 +116,21 @@ def _in_child(text: str, time_limit: float, option: str, output: int = subproces
     return (done.stdout or b"").decode().replace("\r\n", "\n")
 
 
-def export(sources: Iterable[Source], folder: Path, options: Sequence[str] = ()) -> None:
-    """Write the sources so that `python -m clingo FOLDER/*.lp` runs them."""
+def export(
+    sources: Iterable[Source],
+    folder: Path,
+    options: Sequence[str] = (),
+    notes: str = "",
+    beside: Mapping[str, str] | None = None,
+) -> None:
+    """Write the sources so that `python -m clingo FOLDER/*.lp` runs them.
+
+    `notes` go in its README, and `beside` holds further files by name.
+    """
+    command = " ".join(["python -m clingo", *options, "*.lp"])
+    texts = {"README.txt": f"Run with: {command}\n{notes}", **(beside or {})}
+    for number, source in enumerate(screen(sources)):
+        texts[f"{number:02}_{Path(source.name).stem}.lp"] = source.text
     with replacing_folder(folder, Folder.CLINGO) as draft:
-        command = " ".join(["python -m clingo", *options, "*.lp"])
-        (draft / "README.txt").write_text(f"Run with: {command}\n")
-        for number, source in enumerate(screen(sources)):
-            name = f"{number:02}_{Path(source.name).stem}.lp"
-            (draft / name).write_text(source.text, encoding="utf-8")
+        for name, text in texts.items():
+            (draft / name).write_bytes(text.encode())

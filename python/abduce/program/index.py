@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Sequence
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,56 +17,87 @@ FEW = 600
 """Up to this many rows, the number of calls to numpy counts for more than the work in them."""
 
 
+class _Digit(NamedTuple):
+    """One column's part in a key."""
+
+    place: int
+    low: int
+    high: int
+    shorter: Array | None
+    """Gives a smaller number for the key up to here."""
+
+    def appended(self, keys: Array | None, columns: Keys) -> Array:
+        if keys is None:
+            return np.subtract(columns[self.place], self.low, dtype=np.int64)
+        if self.shorter is not None:
+            keys = self.shorter.take(keys, mode="clip").astype(np.int64)
+        if self.high > self.low:
+            keys *= self.high - self.low + 1
+            keys += columns[self.place]
+            keys -= self.low
+        return keys
+
+
+def _slots(keys: Array, size: int) -> Array:
+    """By key, one of the rows that have it, counted from 1; and 0 if none has."""
+    slots = np.zeros(size, np.int32)
+    slots[keys] = np.arange(1, len(keys) + 1, dtype=np.int32)
+    return slots
+
+
 class Index:
-    """Equal rows form a group, which one of them stands for."""
+    """Equal rows form a group, which one of them stands for.
+
+    A row's values make one number, its key. Where keys are few enough, they address an array.
+    """
 
     def __init__(self, columns: Keys, lookups: int = 0) -> None:
         """`lookups` is about how many rows will be looked for."""
         self.count = count = len(columns[0])
-        self._ranges: list[tuple[int, int]] = []
+        self._digits: list[_Digit] = []
         self._slots: Array | None = None
-        size = 0
-        if count + lookups > FEW and count:
-            ranges = [(int(column.min()), int(column.max())) for column in columns]
-            size = math.prod(high - low + 1 for low, high in ranges)
-            self._ranges = ranges if size < 2**62 else []
-        keys = self._packed(columns) if self._ranges else fingerprints(columns)
-        if self._ranges and size <= min(32 * (count + lookups) + 2**16, 2 * count + 2**25):
-            self._slots = np.zeros(size + 1, np.int32)  # The last is for keys out of range.
-            self._slots[keys] = np.arange(1, count + 1, dtype=np.int32)
-        else:
-            self._order = keys.argsort(kind="stable")
-            self._sorted = keys[self._order]
-        self._keys = keys
-
-    def _packed(self, columns: Keys) -> Array:
-        """One number for each row. The widest column leads, as rows mostly come in its order."""
-        parts = sorted(
-            zip(self._ranges, columns, strict=True), key=lambda part: part[0][0] - part[0][1]
+        keys = (
+            self._digits_for(columns, count + lookups) if count and count + lookups > FEW else None
         )
-        keys = np.subtract(parts[0][1], parts[0][0][0], dtype=np.int64)
-        for (low, high), column in parts[1:]:
-            if high > low:
-                keys *= high - low + 1
-                keys += column
-                keys -= low
+        self._keys = fingerprints(columns) if keys is None else keys
+        if self._slots is None:
+            self._order = self._keys.argsort(kind="stable")
+            self._sorted = self._keys[self._order]
+
+    def _digits_for(self, columns: Keys, rows: int) -> Array | None:
+        """The keys. The widest column leads, as rows mostly come in its order."""
+        ranges = [(int(column.min()), int(column.max())) for column in columns]
+        if math.prod(high - low + 1 for low, high in ranges) >= 2**62:
+            return None
+        roomy, most = 2 * rows + 2**16, min(32 * rows + 2**16, 2 * rows + 2**25)
+        keys, size = None, 1
+        for place in sorted(range(len(ranges)), key=lambda n: ranges[n][0] - ranges[n][1]):
+            (low, high), shorter = ranges[place], None
+            if keys is not None and 2 * self.count < size <= most and size * (high - low) > roomy:
+                shorter, size = _slots(keys, size), self.count + 1  # Most keys so far are unused.
+            self._digits.append(digit := _Digit(place, low, high, shorter))
+            keys, size = digit.appended(keys, columns), size * (high - low + 1)
+        assert keys is not None
+        self._slots = _slots(keys, size) if size <= most else None
         return keys
 
     def find(self, columns: Keys) -> Array:
         """For each row of these columns, the row that stands for its equals here, or -1."""
         if not self.count or not len(columns[0]):
             return np.full(len(columns[0]), -1)
-        if not self._ranges:
-            return self._rows(fingerprints(columns))
-        keys = self._packed(columns)
-        for (low, high), column in zip(self._ranges, columns, strict=True):
-            if column.min() < low or column.max() > high:
-                keys[(column < low) | (column > high)] = -1
-        return self._rows(keys)
+        keys, outside = None, []
+        for digit in self._digits:
+            keys, column = digit.appended(keys, columns), columns[digit.place]
+            if column.min() < digit.low or column.max() > digit.high:
+                outside.append((column < digit.low) | (column > digit.high))
+        rows = self._rows(fingerprints(columns) if keys is None else keys)
+        for beyond in outside:
+            rows[beyond] = -1
+        return rows
 
     def _rows(self, keys: Array) -> Array:
         if self._slots is not None:
-            return np.subtract(self._slots.take(keys), 1, dtype=np.int64)
+            return np.subtract(self._slots.take(keys, mode="clip"), 1, dtype=np.int64)
         place = self._sorted.searchsorted(keys)
         rows = self._order.take(place, mode="clip")
         rows[self._sorted.take(place, mode="clip") != keys] = -1

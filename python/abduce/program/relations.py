@@ -135,7 +135,9 @@ def write(predicate: str, table: Table) -> str:
     return (f"{name}({','.join(['%s'] * len(table))}).\n" * count) % tuple(values)
 
 
-FLAT_TERM = rf"{STRING}|-?[1-9][0-9]*+|0|(?!not\b)[a-z][\w']*+"
+_SIMPLE = rf"{STRING}|-?[1-9][0-9]*+|0|(?!not\b)[a-z][\w']*+"
+FLAT_TERM = rf"(?!not\b)[a-z][\w']*+\((?:{_SIMPLE})(?:,(?:{_SIMPLE}))*+\)|{_SIMPLE}"
+"""A term as clingo prints it, with at most one pair of brackets."""
 _FLAT_TERM = re.compile(FLAT_TERM)
 _ATOM = re.compile(rf"(-?[\w']+)(?:\(((?:(?:{FLAT_TERM})[, ]*+)+)\))?(?:[,.\s]+|$)|\s+|%.*|(.)")
 _PUNCTUATION = str.maketrans("(),", "   ")

@@ -197,7 +197,7 @@ def gather(leads: Array, first: Array, second: Array, closeness: Array) -> Array
     return leader
 
 
-def group(image: Array, box: Array | None, priority: Array, least: float = MATCH_IOU) -> Array:
+def group(image: Array, box: Array | None, priority: Array, least: float) -> Array:
     """Each row's object number, with no truth used and whatever the labels.
 
     Boxes lead in falling order of priority, and the rest join the leader that they overlap most.

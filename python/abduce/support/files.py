@@ -65,11 +65,12 @@ def would_join(output: Path, folder: Path) -> InputError:
     return InputError(f"{output}: {cause} the models in {folder}; write it outside that folder")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, keep_returns: bool = False) -> str:
     """The text of a UTF-8 file, with or without a byte-order mark."""
     note_read(path)
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig", newline="" if keep_returns else None) as stream:
+            return stream.read()
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from None
     except OSError as error:

@@ -5,15 +5,18 @@ from pathlib import Path
 
 from abduce.fusion.fuser import Fuser
 from abduce.fusion.measure.evidence import Method
-from abduce.fusion.model.rule_files import for_method, unlearned_rules
+from abduce.fusion.model.rule_files import for_method, unfitted_rules
 from abduce.fusion.reasoning import Deduction, Rules
 from abduce.fusion.reasoning.files import deduce_files, deduce_stated
 from abduce.program import relations
+from abduce.program.language.analysis import Program
 from abduce.program.language.source import Source, screen
 from abduce.support.errors import InputError
 from abduce.support.resources import ENCODINGS
 from abduce.testing.directives import RuleTest
 from abduce.testing.expectations import unmet
+
+_STAND_INS = {"measured_reliability/4": "equal_shares.lp", "doubt/4": "scores_at_their_word.lp"}
 
 
 def failures(path: Path | str) -> list[str]:
@@ -43,16 +46,19 @@ def _deductions(test: RuleTest) -> Iterator[tuple[str, Deduction]]:
 
 
 def _with_decision(test: RuleTest, method: Method) -> Deduction:
-    """The test's facts stand for all that Python would measure. What it leaves out is empty."""
+    """The test's facts stand for all that Python would measure. Most that it omits are empty."""
     sources = test.sources()
     own = {source.name for source in screen(sources)}
-    sources.append(Source.read(ENCODINGS / "fusion" / "detected.lp"))
+    program = Program(sources)
+    missing = _STAND_INS.keys() - program.facts.keys() - program.deriving.keys()
+    names = ["detected.lp", *(_STAND_INS[predicate] for predicate in sorted(missing))]
+    sources += (Source.read(ENCODINGS / "fusion" / name) for name in names)
     if test.model:
         fuser = Fuser.load(test.model)
         rules = fuser.rules(method, sources)
         epsilon = fuser.learned.paper_epsilon if method == "paper" else fuser.learned.epsilon
     else:
-        rules, epsilon = Rules([*for_method(unlearned_rules(), method), *sources]), 0
+        rules, epsilon = Rules([*for_method(unfitted_rules(), method).values(), *sources]), 0
     stated = rules.facts.keys() | rules.deriving.keys()
     if "predicts/3" in rules.facts and "detects/3" not in stated:
         raise InputError(f"{test.source.name}: under a method, state detects/3, not predicts/3")

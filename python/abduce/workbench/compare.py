@@ -2,14 +2,19 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, get_args
 
+import numpy as np
+
 from abduce import engines
 from abduce.engines.problem import Solver
+from abduce.fusion.fused import Fused
+from abduce.fusion.measured import MeasuredScene
 from abduce.fusion.reasoning import Reasoning
 from abduce.scene.data import Id
+from abduce.scene.matching import best_of
 from abduce.scene.naming import id_order, listing
 from abduce.support.errors import InputError
 from abduce.workbench.outcome import Labelling, Outcome, labelling, reasoning_of
@@ -23,10 +28,28 @@ class Comparison:
     runs: Mapping[str, Reasoning]
     seconds: Mapping[str, float] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    measured: Mapping[str, MeasuredScene] = field(default_factory=dict)
+    """The scene behind each run, unless the runs are of rule files alone."""
+
+    @property
+    def fused(self) -> dict[str, Fused]:
+        return {name: Fused(scene, self.runs[name]) for name, scene in self.measured.items()}
 
     @cached_property
     def labels(self) -> dict[str, Labelling]:
-        return {name: labelling(run) for name, run in self.runs.items()}
+        """By the first run's objects: a rule may change how another run groups the boxes."""
+        found = {name: labelling(run) for name, run in self.runs.items()}
+        scenes = list(self.measured.items())
+        for name, scene in scenes[1:]:
+            own, first = (s.measures.evidence.object for s in (scene, scenes[0][1]))
+            if own.shape == first.shape and not np.array_equal(own, first):
+                numbers, joined = first[best_of(own, -scene.scene.score)].tolist(), Labelling()
+                for number, labels in found[name].items():
+                    joined[numbers[int(number)]] = labels.union(
+                        joined.get(numbers[int(number)], ())
+                    )
+                found[name] = joined
+        return found
 
     @cached_property
     def shared(self) -> Labelling:
@@ -100,7 +123,12 @@ class Comparison:
 
 def compare(outcomes: Mapping[str, Outcome]) -> Comparison:
     """Runs on the same scene, such as under two sets of rules."""
-    return Comparison({name: reasoning_of(outcome) for name, outcome in outcomes.items()})
+    runs = {name: reasoning_of(outcome) for name, outcome in outcomes.items()}
+    return Comparison(runs, measured=_scenes(outcomes))
+
+
+def _scenes(outcomes: Mapping[str, Outcome]) -> dict[str, MeasuredScene]:
+    return {name: own.run for name, own in outcomes.items() if isinstance(own, Fused)}
 
 
 def compare_engines(outcome: Outcome, solvers: Sequence[Solver] = get_args(Solver)) -> Comparison:
@@ -116,7 +144,9 @@ def compare_engines(outcome: Outcome, solvers: Sequence[Solver] = get_args(Solve
         seconds[solver] = time.perf_counter() - start
     if not runs:
         raise InputError("\n".join(notes))
-    return Comparison(dict(runs.items()), dict(seconds.items()), notes)
+    return Comparison(
+        dict(runs.items()), dict(seconds.items()), notes, _scenes(dict.fromkeys(runs, outcome))
+    )
 
 
 def compare_optima(outcome: Outcome, limit: int = 10) -> Comparison:
@@ -128,7 +158,7 @@ def compare_optima(outcome: Outcome, limit: int = 10) -> Comparison:
     if not optima.answers or reasoning.answer.status == "infeasible":
         raise InputError("no optimal hypothesis was found")
     runs = {
-        f"#{number}": replace(reasoning, answer=answer, atoms=deduction.decide(answer.accepted))
+        f"#{number}": deduction.decide(answer, reasoning.delta, reasoning.problem)
         for number, answer in enumerate(optima.answers, 1)
     }
     note = (
@@ -136,4 +166,4 @@ def compare_optima(outcome: Outcome, limit: int = 10) -> Comparison:
         if optima.complete
         else "there may be more optimal hypotheses"
     )
-    return Comparison(runs, notes=[note])
+    return Comparison(runs, notes=[note], measured=_scenes(dict.fromkeys(runs, outcome)))

@@ -15,6 +15,7 @@ from abduce.scene.naming import as_number, listing, number_images
 from abduce.support.errors import InputError
 from abduce.workbench.outcome import Outcome, label_predicate, reasoning_of
 from abduce.workbench.proof import DEPTH, Prover, Step
+from abduce.workbench.scores import explain_score
 
 
 def explain_atom(outcome: Outcome, atom: str, depth: int = DEPTH) -> Step:
@@ -26,7 +27,7 @@ def explain_atom(outcome: Outcome, atom: str, depth: int = DEPTH) -> Step:
 def explain_object(
     outcome: Outcome, number: int, why_not: Iterable[str] = (), depth: int = DEPTH
 ) -> Step:
-    """Its predictions, why it has each label, and why not the others that were predicted."""
+    """Its predictions and their scores, why it has each label, and why not the others."""
     reasoning = reasoning_of(outcome)
     name, atoms = label_predicate(reasoning), reasoning.atoms
     prover = Prover(reasoning, depth)
@@ -43,6 +44,8 @@ def explain_object(
         scene = outcome.run.scene
         step.text += f" (image {scene.image_ids[scene.image[rows[0]]]})"
         step.steps.append(Step("detections", steps=_detections(outcome, rows)))
+    classes = dict.fromkeys(str(goal.terms[-2]) for goal in (*labels, *predictions))
+    step.steps += filter(None, (explain_score(atoms, label, term(number)) for label in classes))
     for label in labels:
         step.steps.append(Step(f"why {_name(label.terms[0])}", steps=[prover.why(label, depth)]))
     asked = [_class_term(reasoning, wanted) for wanted in why_not]

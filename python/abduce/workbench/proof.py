@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from abduce.engines.checker import recount
 from abduce.fusion.reasoning import Reasoning
+from abduce.fusion.reasoning.rules import LABEL_CHOICES
 from abduce.program.grounding import provenance
 from abduce.program.grounding.provenance import MEASURED, Goal, Instance
 from abduce.program.language.syntax import Literal
@@ -15,6 +16,13 @@ _WIDTH = 12
 """Atoms listed for one aggregate."""
 _LONGEST = 40
 """Rules followed in a row for something that is missing."""
+_SELDOM = ("raised/2", "may_raise/0", "tie_break/1", "counts_for/4")
+"""Rules that need one of these are other ways to a label, and their failing says nothing."""
+_PASSING = frozenset(
+    """prevails/2 in_running/2 chance/3 label_total/3 label_vote/3 all_backing/3 backs/4
+    model_voice/6 model_belief/4 survives/4""".split()  # noqa: SIM905
+)
+"""Steps on the way from a prediction to a label. When one is missing, only its cause is shown."""
 
 
 @dataclass
@@ -62,12 +70,22 @@ class Prover:
         fired = provenance.derivations(self.atoms, goal)
         instance = next(fired)
         if not instance.rule.shape.head:
-            return Step(f"{goal}, chosen by abduction", instance.rule.place)
+            return self._choice(goal, instance)
         step = Step(str(goal), instance.rule.place)
         if depth > 0 and goal not in self.told:
             self.told.add(goal)
             step.steps = [self._literal(instance, literal, depth - 1) for literal in instance.body]
             step.steps += [Step("and again by another rule", more.rule.place) for more in fired]
+        return step
+
+    def _choice(self, goal: Goal, instance: Instance) -> Step:
+        if instance.rule not in self.reasoning.deduction.program.about_labels:
+            return Step(f"{goal}, chosen by abduction", instance.rule.place)
+        step = Step(f"{goal}, chosen to meet the constraints over labels", instance.rule.place)
+        if self.reasoning.labelling and goal.predicate in LABEL_CHOICES:
+            number, touched = code(str(goal.terms[1])), self.reasoning.labelling.touched
+            rules = (rule for rule, objects in touched.items() if number in objects)
+            step.steps = [Step(rule.text.removeprefix("#false "), rule.place) for rule in rules]
         return step
 
     def _literal(self, instance: Instance, literal: Literal, depth: int) -> Step:
@@ -109,10 +127,15 @@ class Prover:
         for start in provenance.candidates(self.atoms, goal):
             stops = provenance.obstacles(self.atoms, start)
             if not stops and not start.rule.shape.head:
-                step.steps.append(Step("abduction did not choose it", start.rule.place))
+                step.steps.append(Step("the solver did not choose it", start.rule.place))
             for instance, literal in stops:
+                if literal.binds and literal.atom and literal.atom.predicate in _SELDOM:
+                    continue
                 needs = self._failure(instance, literal, length + 1)
-                step.steps.append(Step(f"needs {needs.text}", start.rule.place, needs.steps))
+                if literal.binds and literal.atom and literal.atom.predicate in _PASSING:
+                    step.steps += needs.steps
+                else:
+                    step.steps.append(Step(f"needs {needs.text}", start.rule.place, needs.steps))
         if not step.steps and goal.predicate in self.atoms.facts:
             step.place = MEASURED
         return step

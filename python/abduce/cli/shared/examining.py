@@ -20,12 +20,14 @@ FORMS = "Give MODEL PREDICTIONS as for `fuse`, or FACTS.lp... --delta D as for `
 class Subject:
     """The input, read once, to be run under any rules."""
 
-    def __init__(self, args: argparse.Namespace) -> None:
+    def __init__(self, args: argparse.Namespace, truth: Path | None = None) -> None:
         self.args = args
         paths = [Path(path) for path in (args.model, *args.predictions) if path is not None]
         self.files = paths if all(path.suffix == ".lp" for path in paths) else []
         if not self.files:
-            self.fuser, self.scene, _ = fusing.read_scene(args)
+            self.fuser, self.scene, _ = fusing.read_scene(args, truth)
+        elif truth:
+            raise InputError(".lp files have no boxes or images to compare with --truth")
         elif args.delta is None:
             raise InputError("give --delta with .lp files")
         else:
@@ -51,7 +53,7 @@ class Subject:
         return deduction.abduce(args.delta, args.solver)
 
     def with_rules_of(self, folder: Path) -> "Fuser":
-        """Only the rules change, so the objects and their numbers stay the same."""
+        """The same learned arrays under that folder's rule files."""
         from abduce.fusion.fuser import Fuser
 
         if self.files:

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 from abduce.cli.shared import inputs
 from abduce.cli.shared.options import seconds, share
+from abduce.cli.shared.parsing import Output
 from abduce.support.errors import InputError
+from abduce.support.outputs import plan
 
 if TYPE_CHECKING:
     from abduce.formats import ReadOptions
@@ -53,8 +55,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
     inputs.configure(parser)
 
 
-def read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOptions"]:
-    fuser, scene, options = _read_scene(args)
+def configure_output(parser: "argparse._ActionsContainer") -> None:
+    """Where the fused detections go."""
+    add = parser.add_argument
+    add(
+        "-o",
+        "--output",
+        action=Output,
+        plan=_plan_output,
+        required=True,
+        metavar="FILE",
+        help="COCO results or a table",
+    )
+    add("--format", help="for example yolo or voc; by default the suffix of FILE says")
+
+
+def _plan_output(path: Path, args: argparse.Namespace) -> None:
+    from abduce.formats.write import kind_of, output_format
+
+    plan(path, kind_of(output_format(path, args.format), "fused"))
+
+
+def read_scene(
+    args: argparse.Namespace, truth: Path | None = None
+) -> tuple["Fuser", "Scene", "ReadOptions"]:
+    fuser, scene, options = _read_scene(args, truth)
     if args.regions:
         from abduce.regions import read_regions, with_regions
 
@@ -62,8 +87,10 @@ def read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOptions
     return fuser.using(args.errors) if args.errors else fuser, scene, options
 
 
-def _read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOptions"]:
-    from abduce.formats import read_predictions
+def _read_scene(
+    args: argparse.Namespace, truth: Path | None
+) -> tuple["Fuser", "Scene", "ReadOptions"]:
+    from abduce.formats import read_predictions, read_truth
     from abduce.formats.layout import is_predictions
     from abduce.fusion.fuser import Fuser
 
@@ -79,6 +106,7 @@ def _read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOption
         scene = align(
             read_predictions(paths, options),
             categories=options.categories,
+            truth=read_truth(truth, options) if truth else None,
             class_map=options.class_map,
             images=options.images,
         )
@@ -86,7 +114,12 @@ def _read_scene(args: argparse.Namespace) -> tuple["Fuser", "Scene", "ReadOption
     fuser = Fuser.load(args.model)
     options = inputs.read_options(args, fuser.models)
     predictions = read_predictions(args.predictions, options)
-    scene = fuser.align(predictions, class_map=options.class_map, images=options.images)
+    scene = fuser.align(
+        predictions,
+        truth=read_truth(truth, options) if truth else None,
+        class_map=options.class_map,
+        images=options.images,
+    )
     return fuser, scene, options
 
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from abduce.fusion.reasoning import Rules
 
 _REGIONS = ("region", "foot_region/", "mapped/")
+_PASSING_ON = {"survives/4", "relies_on/3"}
 
 
 def by_rules(args: argparse.Namespace, programs: Iterable["Rules"]) -> None:
@@ -20,8 +21,9 @@ def by_rules(args: argparse.Namespace, programs: Iterable["Rules"]) -> None:
     for program in programs:
         regions |= any(name.startswith(_REGIONS) for name in program.read)
         epsilon |= "error_at/4" in {*program.facts, *program.deriving} or any(
-            "epsilon/1" in rule.shape.reads and rule not in program.searching
+            "epsilon/1" in rule.shape.reads and not rule.shape.derives & _PASSING_ON
             for rule in program.rules
+            if rule not in program.searching
         )
     if not regions:
         idle(args, "--regions", "when no rule reads a region")

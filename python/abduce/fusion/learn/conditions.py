@@ -11,7 +11,7 @@ import numpy as np
 from abduce.fusion.fuser import Fuser, RuleFile
 from abduce.fusion.learn.edr import FEWEST, most_right, select
 from abduce.fusion.model.learned import EPSILONS
-from abduce.fusion.model.rule_files import KNOWLEDGE, RuleFiles, errors_from, file_stems
+from abduce.fusion.model.rule_files import KNOWLEDGE, RuleFiles, errors_from, file_stems, written
 from abduce.fusion.vocabulary.geometry import aspect, in_units
 from abduce.program import relations
 from abduce.program.language.analysis import Program
@@ -28,7 +28,7 @@ from abduce.support.resources import LOGIC
 
 log = logging.getLogger(__name__)
 
-SHIPPED = {"size": "size_conditions.lp", "regions": "region_conditions.lp"}
+SHIPPED = {"size": "conditions/size.lp", "regions": "conditions/regions.lp"}
 _CONDITION = "condition/4"
 _MOST_CONDITIONS = 2000
 _RANKS = (0, 10, 50, 100, 250, 750, 900, 950, 990, 1000)
@@ -86,7 +86,7 @@ def read_conditions(files: RuleFile | Iterable[RuleFile]) -> list[Source]:
 def learn_conditions(fuser: Fuser, scenes: Sequence[Scene], conditions: Sequence[Source]) -> Fuser:
     """The Fuser, whose thresholds define lvp_error/4, with what is picked from the conditions."""
     learned = fuser.learned
-    texts = {"combination": Source.read(LOGIC / "fusion" / "combination.lp").text}
+    texts = {"combination": Source.read(LOGIC / "fusion" / "conditions/combination.lp").text}
     if any("size_prior" in source.text for source in conditions):
         priors = _size_priors(scenes, learned.fractions)
         texts["size_priors"] = render("asp/size_priors.lp.j2", priors=priors, fewest=FEWEST)
@@ -118,8 +118,7 @@ def learn_conditions(fuser: Fuser, scenes: Sequence[Scene], conditions: Sequence
 
 
 def _files(texts: dict[str, str]) -> RuleFiles:
-    paths = {f"{KNOWLEDGE}/{stem}.lp": text for stem, text in texts.items()}
-    return {path: Source(f"rules/{path}", text) for path, text in paths.items()}
+    return written({f"{KNOWLEDGE}/{stem}.lp": text for stem, text in texts.items()})
 
 
 def _size_priors(scenes: Sequence[Scene], fractions: bool) -> dict[tuple[str, str], dict[int, int]]:

@@ -11,13 +11,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from abduce.fusion.fuser import Fuser, RuleFile
-from abduce.fusion.learn import combination
+from abduce.fusion.fuser import Fuser, RuleFile, as_sources
 from abduce.fusion.learn.conditions import learn_conditions, read_conditions
 from abduce.fusion.learn.edr import FEWEST, Threshold
 from abduce.fusion.learn.member import Lesson, learn_member
+from abduce.fusion.learn.reasons import are_shared, kept_files, learn_reasons
 from abduce.fusion.model.learned import EPSILONS, Learned
-from abduce.fusion.model.rule_files import render_rules
+from abduce.fusion.model.rule_files import coverage, render_rules
 from abduce.program.language.terms import SCALE
 from abduce.regions import Regions, for_each, with_regions
 from abduce.scene.align import align
@@ -26,7 +26,7 @@ from abduce.scene.data import ClassMap, Id, ImageInfo, Labelled, Scene
 from abduce.scene.matching import in_fractions
 from abduce.scene.naming import listing
 from abduce.scene.parts import joined, targets_of, with_models
-from abduce.support import children, interrupts
+from abduce.support import children
 from abduce.support.errors import InputError
 from abduce.support.progress import progress
 
@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 
 _PARALLEL_ROWS = 20_000
 """With fewer detections than this, starting processes costs more than it saves."""
+_SHARED_FLOOD_TOLERANCE = 4.0
+"""Weights from shared images have met ordinary clutter, so only a real flood should move shares."""
 
 
 def fit(
@@ -42,17 +44,20 @@ def fit(
     class_map: ClassMap | None = None,
     images: Mapping[Id, ImageInfo] | None = None,
     conditions: RuleFile | Iterable[RuleFile] = (),
+    rules: RuleFile | Iterable[RuleFile] = (),
     regions: Regions | Path | str | Sequence[Regions | Path | str | None] | None = None,
 ) -> Fuser:
-    """Learn each model's rules.
+    """Learn each model's rules, and what each reason is worth.
 
+    `rules` are files of your own, which the model keeps. Their reasons get weights too.
     `conditions` are rule files of candidates for error rules, or "size" or "regions" for the
-    shipped ones. They read `regions`: one for all the labelled sets, or a list with one for each.
+    shipped ones. Both may read `regions`: one for all the labelled sets, or a list of one each.
     """
     sets = [labelled] if isinstance(labelled, Labelled) else list(labelled)
     if not sets:
         raise InputError("there is nothing to fit: give at least one labelled set")
     candidates = read_conditions(conditions)
+    own = kept_files(as_sources(rules))
     mapped = dict(zip(map(id, sets), for_each(regions, len(sets)), strict=True))
     sets.sort(key=lambda part: (sorted(part.predictions), part.truth.source))
     report_sections(class_map, sorted({name for part in sets for name in part.predictions}))
@@ -62,23 +67,25 @@ def fit(
     alone = [_own_scene(name, scenes) for name in names]
 
     # One thread for linear algebra gives the same model on any number of cores.
-    # scikit-learn's networks take Ctrl-C as the end of their training.
-    with warnings.catch_warnings(), threadpool_limits(1), interrupts.kept():
+    with warnings.catch_warnings(), threadpool_limits(1):
         warnings.simplefilter("ignore", ConvergenceWarning)
         jobs = -1 if sum(map(len, alone)) > _PARALLEL_ROWS else 1
         watch = {"initializer": children.end_with, "initargs": (os.getpid(),)}
         found = Parallel(jobs, return_as="generator", **watch)(map(delayed(_lesson), alone))
         lessons = list(progress(found, "learning each model's errors", len(alone)))
-        learned = _learned(lessons, scenes[0], sets, class_map)
-        learned = replace(learned, context=combination.learn_context(learned, alone))
-        if len(names) > 1 and (shared := [s for s in scenes if len(s.models) == len(names)]):
-            learned = combination.with_shared_images(learned, joined(shared))
     _report_fallbacks(lessons)
+    learned = _learned(lessons, scenes[0], sets, class_map)
+    if are_shared(scenes, len(names)):
+        learned = replace(learned, flood_tolerance=_SHARED_FLOOD_TOLERANCE)
     files = render_rules(learned, [lesson.rules for lesson in lessons], combined=bool(candidates))
-    if not candidates:
-        return Fuser(learned, files)
+    uncovered = [(lesson.member.name, label) for lesson in lessons for label in lesson.uncovered]
+    fuser = Fuser(learned, {**files, **coverage(uncovered), **own})
+
     scenes = [with_regions(s, mapped[id(part)]) for s, part in zip(scenes, sets, strict=True)]
-    return learn_conditions(Fuser(learned, files), scenes, candidates)
+    if candidates:
+        fuser = learn_conditions(fuser, scenes, candidates)
+    with threadpool_limits(1):
+        return learn_reasons(fuser, scenes, max(_f1(lessons, "doubt", e) for e in EPSILONS))
 
 
 def _lesson(scene: Scene) -> Lesson:
@@ -146,13 +153,6 @@ def _learned(
 ) -> Learned:
     catalogue = dict(zip(scene.category_ids, scene.classes, strict=True))
     numbering = {name: _numbering(part, catalogue) for part in sets for name in part.predictions}
-    objects = sum(lesson.objects for lesson in lessons)
-
-    def f1(measure: str, epsilon: int) -> float:
-        pairs = [pair for lesson in lessons for pair in lesson.rules[measure]]
-        wrong, right = _flagged(lessons, measure, epsilon)
-        hits = sum(pair.right for pair in pairs) - right
-        return 2 * hits / (hits + sum(pair.wrong for pair in pairs) - wrong + objects)
 
     def harmless(epsilon: int) -> bool:
         wrong, right = _flagged(lessons, "doubt", epsilon)
@@ -168,10 +168,9 @@ def _learned(
             for lesson in lessons
         ),
         fractions=in_fractions(targets_of(scene).box),
-        usual_f1=max(f1("doubt", epsilon) for epsilon in EPSILONS),
         # Every item of a classifier needs a label, so none of its votes can be spared.
         epsilon=max(filter(harmless, EPSILONS[:3])) if boxes else 0,
-        paper_epsilon=max(EPSILONS, key=lambda epsilon: f1("error_score", epsilon)),
+        paper_epsilon=max(EPSILONS, key=lambda epsilon: _f1(lessons, "error_score", epsilon)),
         paper_delta=min(
             round(SCALE * sum(lesson.mislabelled / lesson.objects for lesson in lessons)), SCALE
         ),
@@ -181,6 +180,14 @@ def _learned(
             for old, new in own.items()
         ),
     )
+
+
+def _f1(lessons: Sequence[Lesson], measure: str, epsilon: int) -> float:
+    """Of the models' own predictions in training, less those that the rules flag."""
+    pairs = [pair for lesson in lessons for pair in lesson.rules[measure]]
+    wrong, right = _flagged(lessons, measure, epsilon)
+    hits, ghosts = sum(p.right for p in pairs) - right, sum(p.wrong for p in pairs) - wrong
+    return 2 * hits / (hits + ghosts + sum(lesson.objects for lesson in lessons))
 
 
 def _flagged(lessons: Sequence[Lesson], measure: str, epsilon: int) -> tuple[int, int]:

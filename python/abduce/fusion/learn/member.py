@@ -1,11 +1,12 @@
 """Everything that is learned about one model from its own labelled detections."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from abduce.fusion.learn.calibration import learn_calibration, learn_ghosts, learn_standing
-from abduce.fusion.learn.edr import PairRules, learn_thresholds
+from abduce.fusion.learn.edr import FEWEST, PairRules, learn_thresholds
 from abduce.fusion.learn.error_detector import learn_forests, learn_pools
 from abduce.fusion.learn.signature import learn_signature
 from abduce.fusion.measure.error_scores import features
@@ -25,6 +26,8 @@ class Lesson:
     objects: int
     mislabelled: int
     """Detections that lie on a true object of another class, and that the forest lets pass."""
+    uncovered: tuple[str, ...]
+    """The classes that it never predicted, though it had the chance or was never shown them."""
 
 
 def learn_member(scene: Scene) -> Lesson:
@@ -65,4 +68,6 @@ def learn_member(scene: Scene) -> Lesson:
     mislabelled = np.unique(row[unnoticed[row] & (label[row] != targets.label[target])])
     standing = learn_standing(label, right, probability, objects)
     member = Member(name, (), calibration, standing, ghosts, pools, forests, signature)
-    return Lesson(member, rules, int(objects.sum()), len(mislabelled))
+    unsaid = (np.bincount(label, None, classes) == 0) & ((objects >= FEWEST) | (objects == 0))
+    uncovered = tuple(compress(scene.classes, unsaid))
+    return Lesson(member, rules, int(objects.sum()), len(mislabelled), uncovered)

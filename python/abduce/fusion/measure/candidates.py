@@ -6,18 +6,10 @@ import numpy as np
 
 from abduce.fusion.measure.boxes import mean_boxes, pull
 from abduce.fusion.measure.numbers import largest, total
+from abduce.fusion.measure.policy import Policy
 from abduce.fusion.measure.reliability import Reliability
 from abduce.scene.data import Array, Scene
 from abduce.scene.matching import gather, leaders, overlaps, runs, spans, starts
-
-_CLOSE_IOU = 0.6
-"""Boxes with one label that overlap this much show one thing."""
-_LOOSE_IOU = 0.42
-"""So do groups of them that overlap this much, unless the same models see both."""
-_SEEN_APART = 0.8
-SAME_OBJECT_IOU = 0.7
-"""Different labels need more: a rider overlaps the horse."""
-_RIVAL_IOU = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,7 +24,7 @@ class Candidates:
     label: Array
     box: Array | None
     vote: Array
-    """The mean of the models' probabilities, by their shares. Silence counts as 0."""
+    """The mean of the models' probabilities, by their shares. It says which box leads a group."""
     object: Array
     rivals: tuple[Array, Array, Array]
     """Each ordered pair of overlapping candidates with different labels, and their IoU."""
@@ -48,13 +40,17 @@ class Candidates:
 
 
 def find_candidates(
-    scene: Scene, label: Array, reliability: Reliability, objects: Array | None = None
+    scene: Scene,
+    label: Array,
+    reliability: Reliability,
+    policy: Policy,
+    objects: Array | None = None,
 ) -> Candidates:
     """`objects`, a number for each row, replaces our own grouping."""
     classes, weight = len(scene.classes), reliability.probability * reliability.share
     pulls = pull(scene.score, reliability.share)
     if objects is None and scene.box is not None:
-        key = _leader_of(scene, scene.box, label, reliability.share, pulls)
+        key = _leader_of(scene, scene.box, label, reliability.share, pulls, policy)
     else:
         objects = scene.image if objects is None else objects
         key = objects * classes + label
@@ -78,10 +74,11 @@ def find_candidates(
 
     if objects is None:
         assert box is not None
-        first, second, ratio = overlaps(image, box, _RIVAL_IOU)
+        first, second, ratio = overlaps(image, box, min(policy.rival_iou, policy.same_object_iou))
         differ = label[first] != label[second]
         first, second, ratio = first[differ], second[differ], ratio[differ]
-        owner = _objects(label, vote, first, second, ratio, classes)
+        close = ratio >= policy.same_object_iou
+        owner = _objects(label, vote, first[close], second[close], ratio[close], classes)
     else:
         owner = np.unique(objects[sample], return_inverse=True)[1]
         together = owner.argsort(kind="stable")
@@ -93,12 +90,14 @@ def find_candidates(
     return Candidates(group, speakers, image, label, box, vote, owner, rivals)
 
 
-def _leader_of(scene: Scene, box: Array, label: Array, share: Array, pulls: Array) -> Array:
+def _leader_of(
+    scene: Scene, box: Array, label: Array, share: Array, pulls: Array, policy: Policy
+) -> Array:
     """A number for each row's group, found by tight grouping and then by joining the groups."""
     models, cell = len(scene.models), scene.image * len(scene.classes) + label
     weight = scene.score * share * models
     # Boxes that other models confirm lead, and the rest join the leader that they overlap most.
-    first, second, ratio = overlaps(cell, box, _CLOSE_IOU)
+    first, second, ratio = overlaps(cell, box, policy.same_label_iou)
     closeness = ratio * ratio * ratio * (scene.model[first] != scene.model[second])
     confirmed = total(first, weight[second] * closeness, len(scene))
     confirmed += total(second, weight[first] * closeness, len(scene))
@@ -108,10 +107,10 @@ def _leader_of(scene: Scene, box: Array, label: Array, share: Array, pulls: Arra
     said = largest(scene.model * count + group, weight, models * count).reshape(models, count)
     strength = said.sum(axis=0)
     merged = mean_boxes(box, group, pulls, count)
-    first, second, ratio = overlaps(cell[leads], merged, _LOOSE_IOU)
+    first, second, ratio = overlaps(cell[leads], merged, policy.joining_iou)
     both = np.minimum(said.take(first, axis=1), said.take(second, axis=1)).sum(axis=0)
-    one_thing = both < _SEEN_APART * np.minimum(strength[first], strength[second])
-    one_thing |= ratio > SAME_OBJECT_IOU
+    one_thing = both < policy.seen_apart * np.minimum(strength[first], strength[second])
+    one_thing |= ratio > policy.same_object_iou
     first, second, ratio = first[one_thing], second[one_thing], ratio[one_thing]
     return gather(leaders(strength, first, second), first, second, ratio)[group]
 
@@ -119,10 +118,8 @@ def _leader_of(scene: Scene, box: Array, label: Array, share: Array, pulls: Arra
 def _objects(
     label: Array, vote: Array, first: Array, second: Array, ratio: Array, classes: int
 ) -> Array:
-    close = ratio >= SAME_OBJECT_IOU
-    if not close.any():
+    if not len(first):
         return np.arange(len(label))
-    first, second, ratio = first[close], second[close], ratio[close]
     leads = leaders(vote, first, second)
     leader = gather(leads, first, second, ratio)
     # An object holds one candidate of each label; a weaker second one stands alone.

@@ -1,81 +1,70 @@
-"""All the measures of a scene, in three passes.
+"""All the measures of a scene's rows, in two passes.
 
-Images are independent within a pass. Each pass counts something (tampering, disputes, expected
-hits) in integers, and the next needs only the sum of those counts, so a scene can be measured in
-shards with the same result.
+Images are independent within a pass. Each pass counts something (tampering, disputes) in integers,
+and what follows needs only the sum of those counts, so a scene can be measured in shards with the
+same result.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from abduce.fusion.measure import context, tampering
+from abduce.fusion.measure import tampering
 from abduce.fusion.measure.candidates import Candidates, find_candidates
-from abduce.fusion.measure.network import log_odds
-from abduce.fusion.measure.numbers import largest, sigmoid, thousandths, total
-from abduce.fusion.measure.reliability import Reliability, assess
+from abduce.fusion.measure.disagreement import disagreement
+from abduce.fusion.measure.numbers import thousandths
+from abduce.fusion.measure.policy import Policy
+from abduce.fusion.measure.reliability import Reliability, as_equals, assess
 from abduce.fusion.measure.tampering import Inspection
-from abduce.fusion.model.learned import Joint, Learned
-from abduce.program.language.terms import SCALE
+from abduce.fusion.model.learned import Learned
+from abduce.program.grounding.database import Database
+from abduce.program.language.analysis import Program
+from abduce.program.relations import Facts, Names, find, from_columns
 from abduce.scene.data import Array, Scene
-from abduce.scene.matching import group, starts
+from abduce.scene.matching import group
 
 Method = Literal["default", "paper"]
 
 STEPS = ("correction", "error rules", "scene reliability", "abduction", "context", "box merging")
 
-_SURE = 0.25
-_USUAL_OBJECTS = 200
-"""The training data's say in the bar for a label, so that one frame cannot move it far."""
-_LOWEST_BAR = 0.2
-
 
 @dataclass(frozen=True)
 class Recipe:
+    """All that a run does with a scene."""
+
     learned: Learned
+    rules: Program
+    policy: Policy
     method: Method = "default"
     without: frozenset[str] = frozenset()
     """Any of STEPS, to see what it adds."""
     exclusive: Array | None = None
     """Classes × classes: those that Π_dom forbids together. None means any two."""
 
-    def joint_for(self, scene: Scene) -> Joint | None:
-        """Joint behaviour was learned with every model running, so it needs them all."""
-        complete = len(scene.models) == len(self.learned.members)
-        return self.learned.joint if complete and self.method == "default" else None
-
 
 @dataclass(frozen=True)
-class Evidence:
+class RowEvidence:
     """A value for each row of the scene."""
 
     object: Array
     label: Array
-    """The label that the row most probably had before any tampering."""
+    """The label under which the row was grouped and measured: its own, unless rules correct it."""
     likely: Array
     """The label that its embedding points to."""
     changed: Array
     """The chance that the reported label was changed from the likely one."""
-    forged: Array
-    """Whether `label` comes from other models, as the row's own embedding is not genuine."""
+    witnessed: Array
+    """Where its embedding is not genuine, the label that sound models give; elsewhere -1."""
+    strangeness: Array
     probability: Array
     share: Array
+    """Its model's part of the vote on this image and class."""
+    shares: Array
+    """Rows × models: every model's part there, in thousandths."""
     speaks: Array
     """Whether it is its model's surest row for that label and object."""
-    weight: Array
-    """In thousandths, its model's part of the chance that the label is right for the object."""
-    chance: Array
-    """That whole chance."""
-
-
-@dataclass(frozen=True)
-class Assembly:
-    evidence: Evidence
-    """With the plain vote for `chance`."""
-    candidates: Candidates
-    tally: Array
-    """4 × models × classes: sure votes, those outvoted, sure objects, those disputed."""
 
 
 def inspect(recipe: Recipe, scene: Scene) -> Inspection:
@@ -86,125 +75,91 @@ def inspect(recipe: Recipe, scene: Scene) -> Inspection:
 
 def assemble(
     recipe: Recipe, scene: Scene, inspection: Inspection, tally: Array, objects: Array | None = None
-) -> Assembly:
-    """The second pass: likely labels, each model's reliability, and objects."""
-    label, changed, forged = scene.label, np.zeros(len(scene)), np.zeros(len(scene), bool)
+) -> tuple[RowEvidence, Array]:
+    """The second pass: each model's reliability, the objects, and the tally of disagreement."""
+    label, changed, witnessed = scene.label, np.zeros(len(scene)), np.full(len(scene), -1)
     if recipe.method == "paper":
-        reliability = Reliability(scene.score, np.full(len(scene), 1 / len(scene.models)))
+        reliability = as_equals(scene)
         if objects is None:
-            objects = group(scene.image, scene.box, scene.score)
+            objects = group(scene.image, scene.box, scene.score, recipe.policy.paper_iou)
     else:
         if "correction" not in recipe.without:
-            rates = tampering.tampering_rates(recipe.learned, scene.models, tally)
-            changed = tampering.changed(recipe.learned, scene, inspection, rates)
-            tampered = thousandths(changed) >= SCALE // 2
-            label = np.where(tampered, inspection.likely, label)
-            mismatch = np.where(tampered, inspection.mismatch[1], inspection.mismatch[0])
-            rows, witnessed = tampering.witnessed(scene, label, mismatch)
-            label[rows], forged[rows], changed[rows] = witnessed, True, 0
+            label, changed, witnessed = _corrections(recipe, scene, inspection, tally)
         adapt = "scene reliability" not in recipe.without
         reliability = assess(recipe.learned, scene, label, inspection.strangeness, adapt)
 
-    candidates = find_candidates(scene, label, reliability, objects)
-    if recipe.exclusive is not None:
-        candidates = candidates.at_peace(recipe.exclusive)
+    candidates = find_candidates(scene, label, reliability, recipe.policy, objects)
     speaks = np.zeros(len(scene), bool)
     speaks[candidates.speakers] = True
-    evidence = Evidence(
+    evidence = RowEvidence(
         object=candidates.object[candidates.of_row],
         label=label,
         likely=inspection.likely,
         changed=changed,
-        forged=forged,
+        witnessed=witnessed,
+        strangeness=inspection.strangeness,
         probability=reliability.probability,
         share=reliability.share,
+        shares=_shares(reliability),
         speaks=speaks,
-        weight=np.zeros(len(scene), np.int64),
-        chance=candidates.vote[candidates.of_row],
     )
-    return Assembly(evidence, candidates, _disagreement(scene, evidence, candidates))
+    return evidence, disagreement(scene, reliability, at_peace(recipe, candidates))
 
 
-def _rival_vote(candidates: Candidates) -> Array:
-    one, other, _ = candidates.rivals
-    same = candidates.object[one] == candidates.object[other]
-    return largest(one[same], candidates.vote[other[same]], len(candidates))
+def without_models(
+    recipe: Recipe, scene: Scene, evidence: RowEvidence, absent: Collection[str]
+) -> RowEvidence:
+    """The shares as they would be had these models not run. The objects stay the same."""
+    adapt = "scene reliability" not in recipe.without
+    found = assess(recipe.learned, scene, evidence.label, evidence.strangeness, adapt, absent)
+    return replace(evidence, share=found.share, shares=_shares(found))
 
 
-def _disagreement(scene: Scene, evidence: Evidence, candidates: Candidates) -> Array:
-    shape = (len(scene.models), len(scene.classes))
-    vote, rival = candidates.vote, _rival_vote(candidates)
-    sure = np.flatnonzero(evidence.speaks & (evidence.probability > 0.5))
-    pair, own = scene.model[sure] * shape[1] + evidence.label[sure], candidates.of_row[sure]
-    leading = (vote > _SURE) & (vote >= rival)
-    counted = (
-        pair,
-        pair[rival[own] > 1.5 * vote[own]],
-        candidates.label[leading],
-        candidates.label[leading & (rival > 0.4 * vote)],
-    )
-    return np.array([np.bincount(n, None, shape[0] * shape[1]) for n in counted]).reshape(4, *shape)
+def _shares(reliability: Reliability) -> Array:
+    return np.maximum(thousandths(reliability.shares), 1).astype(np.int16)[reliability.cell]
 
 
-def dispute(tally: Array) -> float:
-    """The share of sure objects that have a strong rival label, less a margin for chance."""
-    objects, disputed = tally[2:].sum(axis=(1, 2)).tolist()
-    return max(disputed - 1, 0) / max(objects, 1)
+def at_peace(recipe: Recipe, candidates: Candidates) -> Candidates:
+    return candidates if recipe.exclusive is None else candidates.at_peace(recipe.exclusive)
 
 
-def under_attack(learned: Learned, tally: Array) -> bool:
-    return learned.boxes and dispute(tally) > 2 * learned.usual_dispute + 0.03
+def _corrections(
+    recipe: Recipe, scene: Scene, inspection: Inspection, tally: Array
+) -> tuple[Array, Array, Array]:
+    """`label`, `changed` and `witnessed`.
 
-
-def weigh(recipe: Recipe, scene: Scene, assembly: Assembly, tally: Array) -> tuple[Evidence, Array]:
-    """The third pass: each vote's weight, and how many candidates have each chance."""
-    evidence, candidates = assembly.evidence, assembly.candidates
-    chance = candidates.vote
-    if recipe.method == "default" and "context" not in recipe.without and len(candidates):
-        chance = _chance(recipe, scene, assembly, under_attack(recipe.learned, tally))
-
-    # Share each chance out among the models, rounding so that the parts add up to the whole.
-    rows = candidates.speakers
-    own = candidates.of_row[rows]
-    part = evidence.probability[rows] * evidence.share[rows] + 1e-12
-    weight = np.floor(SCALE * chance[own] * part / total(own, part, len(chance))[own])
-    weight[starts(own)] += thousandths(chance) - total(own, weight, len(chance))
-    weights = np.zeros(len(scene), np.int64)
-    weights[rows] = weight
-    counts = np.bincount(thousandths(chance), None, SCALE + 1)
-    return replace(evidence, weight=weights, chance=chance[candidates.of_row]), counts
-
-
-def _chance(recipe: Recipe, scene: Scene, assembly: Assembly, attacked: bool) -> Array:
-    learned, candidates, vote = recipe.learned, assembly.candidates, assembly.candidates.vote
-    if joint := recipe.joint_for(scene):
-        network = joint.attacked if attacked and joint.attacked else joint.calm
-        features = context.describe_jointly(scene, candidates, assembly.evidence.probability)
-        return sigmoid(log_odds(network, features))
-    if attacked:  # A model that names a rival label has still seen that something is there.
-        rival = _rival_vote(candidates)
-        vote = np.minimum(vote * (1 + rival * vote / (vote * vote + rival * rival + 1e-9)), 1)
-    if learned.context is None:
-        return np.minimum(vote, 1)
-    features = context.describe(candidates, vote, len(scene.classes))
-    return sigmoid(log_odds(learned.context, features))
-
-
-def bar(learned: Learned, counts: Array) -> int:
-    """The weight of "nothing is here", in thousandths.
-
-    A label raises the expected F1 just when its chance is above half of the best F1 in reach, so
-    the bar falls by itself on a scene that the models find hard.
+    Boxes are grouped by label, so the rules are asked about each suspect row on its own first.
     """
-    if not learned.boxes:
-        return 0
-    hits = np.cumsum((counts * np.arange(SCALE + 1) / SCALE)[::-1])
-    labels, usual = np.cumsum(counts[::-1]), 2 * _USUAL_OBJECTS
-    f1 = (2 * hits + usual * learned.usual_f1) / (labels + hits[-1] / learned.coverage + usual)
-    return round(SCALE * max(float(f1.max()) / 2, _LOWEST_BAR))
+    rates = tampering.tampering_rates(recipe.learned, scene.models, tally)
+    changed = tampering.changed(recipe.learned, scene, inspection, rates)
+    label, witnessed = scene.label.copy(), np.full(len(scene), -1)
+
+    rows = np.flatnonzero(chance := thousandths(changed))
+    rows = _corrected(recipe, scene, "looks_like/5", rows, inspection.likely[rows], chance[rows])
+    label[rows], mismatch = inspection.likely[rows], inspection.mismatch[0].copy()
+    mismatch[rows] = inspection.mismatch[1, rows]
+
+    rows, seen = tampering.witnessed(scene, label, mismatch, recipe.policy.witness_iou)
+    witnessed[rows] = seen
+    rows = _corrected(recipe, scene, "forged/4", rows, seen)
+    label[rows], changed[rows] = witnessed[rows], 0
+    return label, changed, witnessed
 
 
-def outvoted(tally: Array) -> Array:
-    """Models × classes: how much more often a pair is outvoted than the median model is."""
-    share = tally[1] / (tally[0] + 10)
-    return np.maximum(share - np.sort(share, axis=0)[len(share) // 2], 0)
+def _corrected(
+    recipe: Recipe, scene: Scene, sign: str, rows: Array, other: Array, *more: Array
+) -> Array:
+    """The rows that the rules correct to the `other` label, given this sign of tampering."""
+    if not len(rows) or "corrected/4" in recipe.rules.guessed:
+        return rows[:0]
+    said = Names(scene.model[rows], scene.models), Names(scene.label[rows], scene.classes), rows
+    offered = *said, Names(other, scene.classes)
+    facts: Facts = {
+        "model/1": (Names(np.arange(len(scene.models)), scene.models),),
+        "class/1": (Names(np.arange(len(scene.classes)), scene.classes),),
+        "detects/3": said,
+        "score/4": (*said, thousandths(scene.score[rows])),
+        sign: (*offered, *more),
+    }
+    corrected = Database(recipe.rules, facts)["corrected/4"]
+    return rows[find(from_columns("corrected/4", offered), corrected) >= 0]

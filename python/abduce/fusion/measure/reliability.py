@@ -4,6 +4,7 @@ Weather differs from image to image, so a model can be sound on one and flood th
 A flood shows as more weak detections than the model's sure ones account for in training.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,19 @@ class Reliability:
     """For each row, the chance that it is right, judged from its own model alone."""
     share: Array
     """For each row, its model's part of the vote on this image and class."""
+    shares: Array
+    """Cells × models: every model's part. A cell is a class, on one image or on all."""
+    cell: Array
+    """For each row."""
+
+
+def as_equals(scene: Scene) -> Reliability:
+    """Scores taken at their word, and equal shares."""
+    shares, cell = (
+        np.full((1, len(scene.models)), 1 / len(scene.models)),
+        np.zeros_like(scene.model),
+    )
+    return Reliability(scene.score, shares[cell, 0], shares, cell)
 
 
 def score_features(score: Array) -> Array:
@@ -44,16 +58,23 @@ def calibrated(calibration: Array, model: Array, label: Array, score: Array) -> 
 
 
 def assess(
-    learned: Learned, scene: Scene, label: Array, strangeness: Array, adapt: bool = True
+    learned: Learned,
+    scene: Scene,
+    label: Array,
+    strangeness: Array,
+    adapt: bool = True,
+    absent: Collection[str] = (),
 ) -> Reliability:
+    """The `absent` models get no share, and the others are not measured against them."""
+    present = np.array([name not in absent for name in scene.models])
     members = [learned.member(name) for name in scene.models]
     models, classes = len(members), len(scene.classes)
     odds = calibrated(np.array([m.calibration for m in members]), scene.model, label, scene.score)
     expected = [member.ghosts for member in members if member.ghosts is not None]
-    standing = np.array([member.standing for member in members]).T
+    standing = np.array([member.standing for member in members]).T * present
     standing = standing / standing.sum(axis=1, keepdims=True)
     if not adapt or len(expected) < models or not len(scene):
-        return Reliability(sigmoid(odds), standing[label, scene.model])
+        return Reliability(sigmoid(odds), standing[label, scene.model], standing, label)
 
     # A cell is one class on one image, and a slot is one model's view of a cell.
     cells, cell = np.unique(scene.image * classes + label, return_inverse=True)
@@ -72,21 +93,23 @@ def assess(
         excess = np.maximum(flood(true) / _ORDINARY_FLOOD, 1)
         probability = 1 / (1 + against * excess.ravel()[slot])
 
-    ordered = np.sort(true, axis=1)
-    median = (ordered[:, (models - 1) // 2] + ordered[:, models // 2])[:, None] / 2
+    ordered, heard = np.sort(true[:, present], axis=1), present.sum()
+    median = (ordered[:, (heard - 1) // 2] + ordered[:, heard // 2])[:, None] / 2
     weight = np.maximum(flood(np.minimum(true, _LONE_SIGHT * median)), 1) ** -_FLOOD_POWER
     weight *= standing[cells % classes]
     if strangeness.any():
-        weight *= np.exp(-_STRANGENESS_POWER * _by_image(scene, strangeness, cells // classes))
+        weight *= np.exp(
+            -_STRANGENESS_POWER * _by_image(scene, strangeness, cells // classes, present)
+        )
     share = weight / weight.sum(axis=1, keepdims=True)
-    return Reliability(probability, share.ravel()[slot])
+    return Reliability(probability, share.ravel()[slot], share, cell)
 
 
-def _by_image(scene: Scene, strangeness: Array, images: Array) -> Array:
-    """Each model's mean strangeness on these images, drawn towards that of all models."""
+def _by_image(scene: Scene, strangeness: Array, images: Array, present: Array) -> Array:
+    """Each model's mean strangeness on these images, drawn towards that of those present."""
     models, first = len(scene.models), images[0]
     view, size = (scene.image - first) * models + scene.model, (images[-1] - first + 1) * models
     sums = total(view, strangeness.clip(-6, 6), size).reshape(-1, models)
     counts = np.bincount(view, None, size).reshape(-1, models)
-    overall = sums.sum(axis=1, keepdims=True) / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    overall = (sums @ present / np.maximum(counts @ present, 1))[:, None]
     return ((sums + 3 * overall) / (counts + 3))[images - first]

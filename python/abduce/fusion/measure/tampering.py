@@ -7,7 +7,7 @@ import numpy as np
 from abduce.fusion.measure.numbers import logit, sigmoid, total
 from abduce.fusion.model.learned import Learned, Signature
 from abduce.scene.data import Array, Scene
-from abduce.scene.matching import MATCH_IOU, best_of, overlaps
+from abduce.scene.matching import best_of, overlaps
 from abduce.scene.parts import by_model
 
 DISPUTED = 2.0
@@ -126,15 +126,16 @@ def changed(learned: Learned, scene: Scene, inspection: Inspection, rates: Array
     return chance
 
 
-def witnessed(scene: Scene, label: Array, mismatch: Array) -> tuple[Array, Array]:
+def witnessed(scene: Scene, label: Array, mismatch: Array, least: float) -> tuple[Array, Array]:
     """Rows whose score and embedding do not match and whose label sound models dispute.
 
-    Returns them with the label that those models give the same object most strongly.
+    Returns them with the label that those models give the same object most strongly. Their boxes
+    need the `least` IoU.
     """
     if scene.box is None or not mismatch.any():
         return np.empty(0, np.intp), np.empty(0, np.intp)
     near = np.flatnonzero(np.bincount(scene.image, mismatch)[scene.image])
-    first, second, ratio = overlaps(scene.image[near], scene.box[near], MATCH_IOU)
+    first, second, ratio = overlaps(scene.image[near], scene.box[near], least)
     row, witness = near[np.append(first, second)], near[np.append(second, first)]
     heard = mismatch[row] & ~mismatch[witness] & (scene.model[row] != scene.model[witness])
     row, witness = row[heard], witness[heard]

@@ -1,6 +1,6 @@
 """What `fit` learns, apart from the rules: plain arrays, with no code in them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from abduce.scene.data import Array, Id
@@ -86,6 +86,15 @@ class Joint:
 
 
 @dataclass(frozen=True)
+class Networks:
+    """What format 1 had in place of reasons. `fusion.format_1` runs them."""
+
+    context: Network | None = None
+    """Holds for any set of the models."""
+    joint: Joint | None = None
+
+
+@dataclass(frozen=True)
 class Learned:
     classes: tuple[str, ...]
     category_ids: tuple[Id, ...]
@@ -94,20 +103,16 @@ class Learned:
     members: tuple[Member, ...]
     fractions: bool = False
     """Whether boxes are in fractions of the image, not in pixels."""
-    context: Network | None = None
-    joint: Joint | None = None
+    networks: Networks | None = None
     flood_tolerance: float = 1.0
     """How many times the expected ghosts a model may see before its share falls."""
-    usual_dispute: float = 0.05
-    """The share of sure objects with a strong rival label, on untouched data."""
-    usual_f1: float = 0.7
-    coverage: float = 0.88
-    """The share of true objects that get a right candidate. Only shared images can show it."""
     epsilon: int = 0
     paper_epsilon: int = 0
     paper_delta: int = 100
     """In thousandths: the conflicts that the models' own wrong labels account for."""
     class_map: tuple[tuple[str, Id, Id | None], ...] = ()
+    shifts: dict[str, dict[str, int]] = field(default_factory=dict)
+    """For each of the user's reasons, how the other weights differ in a fit without it."""
 
     def member(self, name: str) -> Member:
         return self._by_name[name]

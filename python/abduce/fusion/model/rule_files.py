@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from abduce.fusion.model.learned import Learned
 from abduce.program.language.source import Source
+from abduce.program.language.terms import fact
 from abduce.support.resources import LOGIC
 
 if TYPE_CHECKING:
@@ -21,22 +22,44 @@ KNOWLEDGE = "dk"
 """The folder of the candidate conditions and of what was picked from them."""
 CHOICE = f"{KNOWLEDGE}/errors_from.lp"
 
-_AS_SHIPPED = (
-    "predictions.lp",
-    "decision.lp",
-    "default/correction.lp",
-    "default/weighted_votes.lp",
-    "paper/highest_score.lp",
-)
+OWN = "default/own"
+"""The folder of the files that `fit --rules` was given."""
+WEIGHTS = "default/weights.lp"
+COVERAGE = "default/coverage.lp"
+
+_COMMON = "policy predictions decision paper/highest_score"
+_DEFAULT = "correction attack say votes score bar"
+_REASONS = {True: ("reasons_boxes", "reasons_attack"), False: ("reasons_classifiers",)}
+_WITH_BOXES = "% These models give boxes, so an object may be nothing at all.\nhas_boxes.\n"
 
 
-def shipped_rules(paths: Sequence[str] = _AS_SHIPPED) -> dict[str, Source]:
-    return {path: Source.read(LOGIC / "fusion" / path.rpartition("/")[2]) for path in paths}
+def shipped(*names: str) -> dict[str, Source]:
+    return {f"{name}.lp": Source.read(LOGIC / "fusion" / f"{name}.lp") for name in names}
 
 
-def unlearned_rules() -> RuleFiles:
-    """The same rules without any Π_i, for fusing with no labelled data."""
-    return shipped_rules(("helper.lp", "domain.lp", *_AS_SHIPPED))
+def written(texts: Mapping[str, str]) -> dict[str, Source]:
+    return {path: Source(f"rules/{path}", text) for path, text in texts.items()}
+
+
+def method_rules(boxes: bool, *reasons: str) -> dict[str, Source]:
+    """The shipped files that every model has, with these files of reasons."""
+    own = (f"default/{name}" for name in (*_DEFAULT.split(), *reasons))
+    kind = written({"default/boxes.lp": _WITH_BOXES} if boxes else {})
+    return shipped(*_COMMON.split(), *own) | kind
+
+
+def unfitted_rules(boxes: bool = True, uncovered: Sequence[tuple[str, str]] = ()) -> RuleFiles:
+    """For fusing with no labelled data: there is no Π_i, and the weights are shipped ones."""
+    reasons = ("reasons_votes", *_REASONS[True], "unfitted_weights") * boxes
+    return shipped("helper", "domain") | method_rules(boxes, *reasons) | coverage(uncovered)
+
+
+def coverage(uncovered: Sequence[tuple[str, str]]) -> dict[str, Source]:
+    lines = [
+        "% The classes that a model is never seen to predict. Its silence on them means nothing.",
+        *(fact("does_not_cover", *pair) for pair in uncovered),
+    ]
+    return written({COVERAGE: "\n".join([*lines, ""])})
 
 
 def render_rules(
@@ -66,13 +89,14 @@ def render_rules(
                 pairs=own[measure],
                 epsilon=epsilon,
             )
-    texts |= {path: source.text for path, source in shipped_rules().items()}
-    return {path: Source(f"rules/{path}", text) for path, text in texts.items()}
+    reasons = ("reasons_votes", "reasons_fitted", *_REASONS[learned.boxes])
+    texts |= {path: source.text for path, source in method_rules(learned.boxes, *reasons).items()}
+    return written(texts)
 
 
 def errors_from(choice: Errors) -> RuleFiles:
     comment = "% One of lvp, dk, union and intersection. `fuse --errors` overrides it."
-    return {CHOICE: Source(f"rules/{CHOICE}", f"{comment}\nerrors_from({choice}).\n")}
+    return written({CHOICE: f"{comment}\nerrors_from({choice}).\n"})
 
 
 def file_stems(names: Sequence[str]) -> list[str]:
@@ -83,6 +107,19 @@ def file_stems(names: Sequence[str]) -> list[str]:
     return [f"{number}_{stem}" for number, stem in enumerate(stems, 1)]
 
 
-def for_method(files: RuleFiles, method: str) -> list[Source]:
-    folders = ("", method, KNOWLEDGE)
-    return [files[path] for path in sorted(files) if path.rpartition("/")[0] in folders]
+def for_method(files: RuleFiles, method: str) -> dict[str, Source]:
+    """Every file but those in the other method's folder."""
+    other = "paper/" if method == "default" else "default/"
+    return {path: files[path] for path in sorted(files) if not path.startswith(other)}
+
+
+def is_context(path: str) -> bool:
+    """Whether the file gives or weighs reasons other than the vote."""
+    return bool(re.match(r"default/(reasons_|weights|unfitted_weights|networks)", path))
+
+
+def is_users(path: str) -> bool:
+    """Whether the file is neither shipped nor rendered from what was learned."""
+    made = path in (WEIGHTS, COVERAGE, "default/boxes.lp", "default/networks.lp")
+    made |= bool(re.match(rf"(default|paper)/errors_|{KNOWLEDGE}/(?!candidates_)", path))
+    return not made and not (LOGIC / "fusion" / path).is_file()

@@ -10,13 +10,13 @@ import msgspec
 import numpy as np
 
 from abduce.fusion.model.learned import Learned
-from abduce.fusion.model.rule_files import RuleFiles, file_stems
+from abduce.fusion.model.rule_files import RuleFiles, file_stems, is_users
 from abduce.program.language.source import Source
 from abduce.support.errors import InputError
 from abduce.support.files import read_text
 from abduce.support.outputs import Folder, replacing_folder
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 _KIND = "abduce fusion model"
 
@@ -29,7 +29,7 @@ def save(folder: Path, learned: Learned, rules: RuleFiles) -> None:
     with replacing_folder(folder, Folder.MODEL) as draft:
         for path, source in rules.items():
             (draft / "rules" / path).parent.mkdir(parents=True, exist_ok=True)
-            (draft / "rules" / path).write_text(source.text, encoding="utf-8")
+            (draft / "rules" / path).write_bytes(source.text.encode())
         (draft / "arrays").mkdir()
         tree = asdict(learned)
         stems = file_stems([member.name for member in learned.members])
@@ -38,6 +38,7 @@ def save(folder: Path, learned: Learned, rules: RuleFiles) -> None:
             "kind": _KIND,
             "format": FORMAT,
             **{key: _stored(value, draft, key) for key, value in tree.items()},
+            "rules": sorted(path for path in rules if not is_users(path)),
             "members": [_stored(member, draft, f"model.{stem}") for member, stem in members],
         }
         (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
@@ -53,7 +54,8 @@ def _stored(value: Any, folder: Path, name: str) -> Any:
     return {"array": path.name, "crc32": zlib.crc32(path.read_bytes())}
 
 
-def load(folder: Path) -> tuple[Learned, RuleFiles]:
+def load(folder: Path) -> tuple[Learned, dict[str, Source], dict[str, Any]]:
+    """With the manifest, and the rule files as they are in the folder."""
     if not is_model(folder):
         cause = f"it has no {MANIFEST}" if folder.exists() else "there is no such folder"
         raise InputError(f"{folder}: is not a model made by `abduce fit`: {cause}")
@@ -70,16 +72,36 @@ def load(folder: Path) -> tuple[Learned, RuleFiles]:
         manifest = msgspec.json.decode(read_text(folder / MANIFEST), type=dict)
         if manifest.get("kind") != _KIND:
             raise InputError(f"{folder}: is not a model made by `abduce fit`")
-        if manifest.get("format") != FORMAT:
+        if manifest.get("format") not in (1, FORMAT):
             raise InputError(
                 f"{folder / MANIFEST}: has format {manifest.get('format')}, and this abduce "
-                f"reads format {FORMAT}; upgrade abduce"
+                f"reads formats 1 and {FORMAT}; upgrade abduce"
             )
+        if manifest["format"] == 1:
+            manifest["networks"] = {name: manifest.get(name) for name in ("context", "joint")}
+            manifest["rules"] = ["helper.lp", "domain.lp", "predictions.lp", "decision.lp"]
         learned = msgspec.convert(manifest, Learned, dec_hook=array)
+        needed = msgspec.convert(manifest.get("rules", []), list[str])
     except (msgspec.MsgspecError, RecursionError) as error:
         raise InputError(f"{folder / MANIFEST}: {error}") from None
+    _check_members(folder, learned)
     rules = folder / "rules"
-    files = [path for path in sorted(rules.rglob("*.lp")) if not path.name.startswith(".")]
-    if not files:
-        raise InputError(f"{rules}: has no rule files; fit the model again")
-    return learned, {path.relative_to(rules).as_posix(): Source.read(path) for path in files}
+    paths = {path.relative_to(rules).as_posix(): path for path in sorted(rules.rglob("*.lp"))}
+    files = {name: Source.read(path) for name, path in paths.items() if "/." not in f"/{name}"}
+    if missing := [name for name in needed if name not in files]:
+        raise InputError(
+            f"{rules / missing[0]}: is missing: put it back, or fit the model again. "
+            "To do without its rules, leave an empty file of that name."
+        )
+    return learned, files, manifest
+
+
+def _check_members(folder: Path, learned: Learned) -> None:
+    """What was learned of the models together holds for just these."""
+    stems = file_stems([member.name for member in learned.members])
+    stored = (folder / "arrays").glob("model.*.calibration.npy")
+    if unlisted := sorted({path.name.split(".")[1] for path in stored}.difference(stems)):
+        raise InputError(
+            f"{folder / MANIFEST}: does not list the model {unlisted[0]}, which was fitted with "
+            "the others: put it back. To fuse without a model, leave out its predictions."
+        )

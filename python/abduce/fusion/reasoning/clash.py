@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import clingo
 
-from abduce.fusion.reasoning.rules import Rules, encodings
+from abduce.fusion.reasoning.rules import Rules, encodings, label_encoding
 from abduce.program import solving
 from abduce.program.driver import Source, ground
 from abduce.program.grounding import provenance
@@ -17,20 +17,28 @@ from abduce.program.language.syntax import Statement
 SHOWN = 5
 """Instances named for each rule."""
 _ATTEMPTS = 200
+_HEADING = "these rules cannot hold together:"
 
 SearchFacts = Callable[[Fraction], list[Source]]
 """Gives all that the rules of the abduction task read, under a budget."""
 
 
 def clash(deduction: Database, program: Rules, delta: Fraction, search_facts: SearchFacts) -> str:
-    lines = ["these rules cannot hold together:"]
+    lines: list[str] = []
     for rule in program.checks:
         found, count = provenance.instances(deduction, Instance(rule, {}), limit=SHOWN)
         if count:
             lines += _described(deduction, rule, found, count)
-    if len(lines) == 1:
-        lines += _from_search(deduction, program, delta, search_facts(delta))
-    return "\n".join(lines)
+    if not lines:
+        return clash_among(deduction, program.abduction, search_facts(delta), delta)
+    return "\n".join([_HEADING, *lines])
+
+
+def clash_among(
+    atoms: Database, rules: Sequence[Statement], facts: list[Source], delta: Fraction
+) -> str:
+    """For the rules of one search, with all the facts that they read."""
+    return "\n".join([_HEADING, *_from_search(atoms, rules, delta, facts)])
 
 
 def _described(
@@ -52,10 +60,10 @@ def _described(
 
 
 def _from_search(
-    deduction: Database, program: Rules, delta: Fraction, facts: list[Source]
+    deduction: Database, search: Sequence[Statement], delta: Fraction, facts: list[Source]
 ) -> Iterator[str]:
     """Let each instance of each constraint be broken, and find few that cannot all be kept."""
-    rules = [rule for rule in program.abduction if rule.shape.kind != "objective"]
+    rules = [rule for rule in search if rule.shape.kind != "objective"]
     variables = [provenance.global_variables(rule.shape.body) for rule in rules]
     texts = [
         f"__broken({','.join([str(number), *names])}){rule.text.removeprefix('#false')}"
@@ -72,9 +80,10 @@ def _from_search(
     }
     core = solving.core(control, list(broken))
     if not core:  # No constraint is to blame, or the search for one was too long.
-        shipped = {source.name for source in encodings()}
-        own = [rule for rule in program.searching if rule.source not in shipped]
-        yield from (f"  {rule}" for rule in own or program.searching)
+        shipped = {source.name for source in (*encodings(), label_encoding())}
+        searching = [rule for rule in deduction.program.searching if rule in search]
+        own = [rule for rule in searching if rule.source not in shipped]
+        yield from (f"  {rule}" for rule in own or searching)
         return
     for literal in core[:_ATTEMPTS]:
         if literal in core and (

@@ -9,7 +9,6 @@ import clingo
 import numpy as np
 
 from abduce.engines import Problem
-from abduce.engines.checker import trusted
 from abduce.program.grounding.database import Database
 from abduce.program.relations import Table, find, name_of, places, text_of, union
 from abduce.scene.data import Array
@@ -22,7 +21,6 @@ Hypothesis = Mapping[tuple[str, str], int]
 @dataclass(frozen=True)
 class Task:
     problem: Problem
-    predicts: Table
     models: dict[str, int]
     """The code of each name."""
     classes: dict[str, int]
@@ -34,11 +32,6 @@ class Task:
         """A pair with no prediction here, as on one shard of a scene, is left out."""
         rows = [(self.models[m], self.classes[c], e) for (m, c), e in self._known(accepted).items()]
         return np.array(rows, np.int64).reshape(-1, 3).T
-
-    def assign(self, accepted: Hypothesis) -> Table:
-        """What the stock Π_helper derives."""
-        rows = trusted(self.problem, self._known(accepted))
-        return union([self.predicts[1:].compress(rows, axis=1)])
 
     def _known(self, accepted: Hypothesis) -> Hypothesis:
         return {
@@ -55,13 +48,13 @@ def task_of(atoms: Database) -> Task:
     if not epsilons:
         raise InputError("there is no ε to accept a pair at: state one, such as epsilon(0).")
 
-    survives = np.ones((predicts.shape[1], len(epsilons)), bool)
-    if atoms["error/3"].size:
-        survives[find(predicts, atoms["error/3"]) >= 0] = False
-    error_at = atoms["error_at/4"]
-    for column, epsilon in enumerate(epsilons):
-        flagged = error_at[:3].compress(error_at[3] == epsilon, axis=1)
-        survives[find(predicts, flagged) >= 0, column] = False
+    surviving = atoms["survives/4"]
+    row, survives = (
+        find(surviving[:3], predicts),
+        np.zeros((predicts.shape[1], len(epsilons)), bool),
+    )
+    level = np.searchsorted(epsilons, surviving[3])
+    survives[row[row >= 0], level[row >= 0]] = True
 
     incompatible, covered = atoms["incompatible/4"], atoms["must_cover/1"][0]
     objects, first, second, covered = _numbered(predicts[2], *incompatible[1::2], covered)
@@ -92,7 +85,7 @@ def task_of(atoms: Database) -> Task:
         forbidden=pairs(atoms["never_accept/2"]),
         covered=covered,
     )
-    return Task(problem, predicts, models, classes)
+    return Task(problem, models, classes)
 
 
 @lru_cache(maxsize=4)

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from abduce.fusion.measure.boxes import mean_boxes, pull
-from abduce.fusion.measure.evidence import Evidence
+from abduce.fusion.measure.evidence import RowEvidence
 from abduce.program.language.analysis import Program
 from abduce.program.relations import Columns, Names, code, name_of
 from abduce.scene.data import Array, Id, Scene
@@ -34,7 +34,7 @@ class Boxed:
 @dataclass(frozen=True)
 class Subjects:
     scene: Scene
-    evidence: Evidence
+    evidence: RowEvidence
     rows: Array
     """For each prediction, the row of the scene that stands for it."""
     keys: Callable[[Array | slice], Columns]

@@ -41,6 +41,7 @@ class _Elements:
             (
                 Conjunction(body, [_CASE, *variables_of(terms)], scope, [_CASE, *self.shared]),
                 [value_of(term, scope.rule, scope.defined) for term in terms],
+                {_CASE, *self.shared, *terms},
             )
             for body, terms in zip(bodies, tuples, strict=True)
         ]
@@ -56,30 +57,33 @@ class _Elements:
             case = index.leaders.searchsorted(index.group)
         cases = Relation(np.array([np.arange(count), *columns]))
 
-        by_length = defaultdict(list)
-        for body, terms in self.parts:
+        by_length, distinct = defaultdict(list), False
+        for body, terms, telling in self.parts:
             if (found := body.rows(lookup, cases)).count:
                 tuples = [found.columns[_CASE], *(term(found) for term in terms)]
                 table = np.array([found.spread(column) for column in tuples])
                 if found.undefined is not None:
                     table = table[:, ~found.spread(found.undefined)]
                 by_length[len(terms)].append(table)
-        values = self._combined(list(by_length.values()), count)
+                distinct = len(self.parts) == 1 and found.key <= telling
+        if not distinct and self.function not in _EXTREMES:  # Equal tuples count once.
+            by_length.update({n: [relations.union(tables)] for n, tables in by_length.items()})
+        values = self._combined([table for own in by_length.values() for table in own], count)
         return values[0] if not columns else values if case is None else values[case]
 
-    def _combined(self, groups: list[list[Array]], count: int) -> Array:
-        """`groups` hold tables of a case and a tuple, with the tuples of one length together."""
+    def _combined(self, tables: list[Array], count: int) -> Array:
+        """The tables hold a case and a tuple in each column."""
         if self.function in _EXTREMES:
             extreme, start, empty = _EXTREMES[self.function]
             values = np.full(count, start)
-            for table in (table for tables in groups for table in tables if table.size):
+            for table in (table for table in tables if table.size):
                 if len(table) < 2 or table[1].max() >= TERMS:
                     raise NeedsClingo
                 extreme.at(values, table[0], table[1])
             values[values == start] = code(empty)
             return values
         sums, sizes = np.zeros(count), np.zeros(count)
-        for table in map(relations.union, groups):  # Equal tuples count once.
+        for table in tables:
             if self.function == "#count":
                 sums += np.bincount(table[0], None, count)
             elif len(table) > 1:

@@ -1,7 +1,10 @@
 """The atoms of a program's stratified part, derived when they are first asked for."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from typing import Self
+
+import numpy as np
 
 from abduce.program import driver, relations
 from abduce.program.grounding.deriving import CompiledRule
@@ -19,9 +22,10 @@ from abduce.support.errors import InputError
 
 SHORTEST_LIMIT = 2.0
 """A child process needs a moment to start, however short the user's limit."""
-_DEEP = 60
+_LONG_CHAIN = 50
 _KEPT_TEXT = 4096
 _KEPT_INPUTS = 128
+_KEPT_RELATIONS = 12
 
 
 class Database:
@@ -35,11 +39,22 @@ class Database:
         self._inputs: dict[str, Table] = {}
         self._relations: dict[int, Relation] = {}
         self._base: Database | None = None
+        self._open: Collection[str] = ()
 
-    def given(self, chosen: Mapping[str, Table]) -> "Database":
-        """The answer set that has these atoms for the predicates that the solver chose."""
-        answer = self.knowing(chosen)
-        answer._base = self
+    def given(
+        self, chosen: Mapping[str, Table], following: Collection[str] | None = None
+    ) -> "Database":
+        """The answer set that has these atoms for the predicates that the solver chose.
+
+        Only the `following` predicates are derived anew: by default, all that depend on a choice.
+        """
+        answer = Database(self.program, self.facts, self.time_limit)
+        answer._known, answer._inputs, answer._relations = (
+            dict(chosen),
+            self._inputs,
+            self._relations,
+        )
+        answer._base, answer._open = self, self.program.guessed if following is None else following
         return answer
 
     def knowing(self, atoms: Mapping[str, Table]) -> Self:
@@ -56,15 +71,16 @@ class Database:
     def __getitem__(self, predicate: str) -> Table:
         if predicate in self._known:
             return self._known[predicate]
+        if self._base and predicate not in self._open:
+            return self._base[predicate]
         if predicate not in self.program.deriving:
             return self._known.setdefault(predicate, self.stated(predicate))
-        guessed = predicate in self.program.guessed
-        if self._base and not guessed:
-            return self._base[predicate]
-        if guessed and not self._base:
+        if not self._base and predicate in self.program.guessed:
             raise InputError(f"{predicate} depends on a choice, so it is known only after solving")
         needs, cycle = self.program.needs(predicate), self.program.cycle(predicate)
-        if len(needs) > _DEEP:  # Work upwards, to keep Python's stack shallow.
+        if (
+            self.program.depth(predicate) > _LONG_CHAIN
+        ):  # Work upwards, to keep Python's stack shallow.
             for other in sorted(needs - cycle, key=lambda p: len(self.program.needs(p))):
                 self[other]
         derived = {member: self._without_recursion(member) for member in cycle or [predicate]}
@@ -95,12 +111,23 @@ class Database:
         return parts[0] if len(parts) == 1 else relations.union(parts)
 
     def _without_recursion(self, predicate: str) -> Table:
-        return self._merged(predicate, list(map(self.fire, self.program.stages(predicate))))
+        stages = self.program.stages(predicate)
+        derived = [(stage.mark, table) for stage in stages if (table := self.fire(stage)).shape[1]]
+        if len(derived) < 2 or not all(mark for mark, _ in derived):
+            return self._merged(predicate, [table for _, table in derived])
+        by_mark = defaultdict(list)  # Atoms with different marks need no test for repeats.
+        for mark, table in derived:
+            by_mark[mark].append(table)
+        parts = [own[0] if len(own) == 1 else relations.union(own) for own in by_mark.values()]
+        apart = len({mark[0] for mark in by_mark if mark}) == 1
+        return self._merged(predicate, [np.concatenate(parts, axis=1)] if apart else parts)
 
     def _relation(self, table: Table) -> Relation:
-        """One for each table, so that its indexes are made once."""
-        if (known := self._relations.get(id(table))) is None:
-            known = self._relations[id(table)] = Relation(table)
+        """One for each table, so that its indexes last while it is in use."""
+        known = self._relations.pop(id(table)) if id(table) in self._relations else Relation(table)
+        self._relations[id(table)] = known
+        if len(self._relations) > _KEPT_RELATIONS:
+            del self._relations[next(iter(self._relations))]
         return known
 
     def fire(self, stage: Stage) -> Table:
@@ -158,9 +185,11 @@ class Database:
         except TimeoutError:
             raise self._stopped(suspects) from None
 
-    def try_grounding(self, rules: Sequence[Statement], sources: Sequence[Source]) -> None:
+    def try_grounding(
+        self, rules: Sequence[Statement], sources: Sequence[Source], unsettled: Set[str]
+    ) -> None:
         """Before a solver gets the sources, make sure that these rules in them ground in time."""
-        facts = {p: self[p] for r in rules for p in r.shape.reads - self.program.guessed}
+        facts = {p: self[p] for r in rules for p in r.shape.reads - unsettled}
         for rule in rules:
             refuse_overflow(rule, facts, self.program.definitions)
         large = [rule for rule in rules if is_vast(rule, facts)]

@@ -124,6 +124,26 @@ class Program:
         predicates = frozenset(predicates)
         return predicates.union(*map(self.needs, predicates))
 
+    def depending_on(self, predicates: Iterable[str]) -> frozenset[str]:
+        """The predicates and all that depend on them."""
+        found, waiting = set(predicates), list(self._reads.items())
+        while fresh := {predicate for predicate, reads in waiting if reads & found} - found:
+            found |= fresh
+        return frozenset(found)
+
+    def depth(self, predicate: str) -> int:
+        """The length of the longest chain of rules behind it, with a cycle as one step."""
+        return self._depths.get(predicate, 0)
+
+    @cached_property
+    def _depths(self) -> dict[str, int]:
+        depths: dict[str, int] = {}
+        for predicate in sorted(self._reads, key=lambda p: len(self.closure([p]))):
+            depths[predicate] = 1 + max(
+                (depths.get(p, 0) for p in self._reads[predicate]), default=0
+            )
+        return depths
+
     def cycle(self, predicate: str) -> frozenset[str]:
         """The predicates that are recursive together with this one."""
         needs = self.needs(predicate)
@@ -145,7 +165,7 @@ class Program:
     def guessed(self) -> frozenset[str]:
         """The predicates that can differ from one answer set to another."""
         chosen = frozenset().union(*(rule.shape.derives for rule in self.searching))
-        return chosen.union(p for p in list(self.deriving) if self.needs(p) & chosen)
+        return self.depending_on(chosen)
 
     def stages(self, predicate: str) -> list[Stage]:
         """The predicate's rules that are not recursive, with rules of one shape joined."""

@@ -40,7 +40,7 @@ def refuse_quoted_numbers(program: Program) -> None:
                     raise InputError(_in_quotes(rule.place, number[0]))
                 stated = (quoted.get(slot, "") for slot in slots[side] if slot[0] != "class/1")
                 for text in filter(_QUOTED_NUMBER.fullmatch, [defined.get(side, ""), *stated]):
-                    message = _in_quotes(_first_mention(program, text), text)
+                    message = _in_quotes(first_mention(program, text), text)
                     raise InputError(f"{message} ({rule.place} compares it)")
 
 
@@ -49,7 +49,7 @@ def _in_quotes(place: str, text: str) -> str:
     return f"{place}: {text} is text, which compares above every number; {advice}"
 
 
-def _first_mention(program: Program, text: str) -> str:
+def first_mention(program: Program, text: str) -> str:
     """The place of a string or a word, outside comments."""
     for source in (source for source in program.sources if text in source.text):
         code = code_of(source.text)
@@ -77,14 +77,14 @@ def unknown_predicates(
         required = {atom.predicate for atom in rule.shape.required}
         for predicate in sorted(rule.shape.reads - defined):
             effect = "this rule can never fire" if predicate in required else "it is never true"
-            hint = _hint(predicate, defined)
+            hint = hint_at(predicate, defined)
             yield f"{rule.place}: nothing defines {predicate}, so {effect}{hint}"
     useful = {*program.read, *wanted}
     for predicate in sorted({*program.deriving, *program.facts} - useful - {*supplied}):
-        if hint := _hint(predicate, useful & defined):
+        if hint := hint_at(predicate, useful & defined):
             rules = program.deriving.get(predicate)
             name = predicate.rpartition("/")[0]
-            place = rules[0].place if rules else _first_mention(program, name)
+            place = rules[0].place if rules else first_mention(program, name)
             yield f"{place}: no rule reads {predicate}, so it has no effect{hint}"
 
 
@@ -113,8 +113,8 @@ def unknown_names(
                 known.add(text)
     for text in sorted(mentions.keys() - known):
         if text not in program.definitions:
-            where = first.place if (first := mentions[text]) else _first_mention(program, text)
-            yield f"{where}: there is no {kind} {text}{_hint(text, known)}"
+            where = first.place if (first := mentions[text]) else first_mention(program, text)
+            yield f"{where}: there is no {kind} {text}{hint_at(text, known)}"
 
 
 def _constants_at(
@@ -144,7 +144,7 @@ def _alike(program: Program, slot: Slot) -> set[Slot]:
     return found
 
 
-def _hint(word: str, known: Iterable[str]) -> str:
+def hint_at(word: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     plain: Mapping[str, str] = {other.strip('"').lower(): other for other in sorted(known)}

@@ -45,14 +45,16 @@ def parse(
     text = source.text
     if runs and "%*" not in text:
         text = _RUN_OF_FACTS.sub(lift, text)
-    statements: list[Statement] = []
-    for node in _trees(Source(source.name, text)):
-        line = node.location.begin.line
-        try:
-            statements += (Statement(source.name, line, *found) for found in _shapes_of(node))
-        except InputError as error:
-            raise InputError(f"{source.name}:{line}: {error}") from None
-    return statements, tables
+    nodes = trees_of(Source(source.name, text))
+    return [statement for node in nodes for statement in statements_of(node, source.name)], tables
+
+
+def statements_of(node: ast.AST, source: str) -> list[Statement]:
+    line = node.location.begin.line
+    try:
+        return [Statement(source, line, *found) for found in _shapes_of(node)]
+    except InputError as error:
+        raise InputError(f"{source}:{line}: {error}") from None
 
 
 def statement_of(text: str, place: Statement) -> Statement:
@@ -62,11 +64,11 @@ def statement_of(text: str, place: Statement) -> Statement:
 
 @lru_cache(maxsize=1024)
 def _only_shape(text: str) -> tuple[Shape, tuple[str, ...]]:
-    (node,) = _trees(Source("a rule", text))
+    (node,) = trees_of(Source("a rule", text))
     return next(_shapes_of(node))
 
 
-def _trees(source: Source) -> list[ast.AST]:
+def trees_of(source: Source) -> list[ast.AST]:
     nodes: list[ast.AST] = []
     messages: list[str] = []
     try:

@@ -22,7 +22,8 @@ class Source:
 
     @classmethod
     def read(cls, path: Path) -> "Source":
-        return cls(str(path), read_text(path))
+        text = read_text(path, keep_returns=True)  # A name in quotes may hold a carriage return.
+        return cls(str(path), text.replace("\r\n" if "\n" in text else "\r", "\n"))
 
     def line(self, offset: int) -> int:
         return self.text.count("\n", 0, offset) + 1
@@ -123,9 +124,9 @@ def _refuse_tangles(source: Source) -> None:
 
 def _may_slip(text: str) -> bool:
     """A quick look, which passes most files without the slower `code_of`."""
-    if not _SUSPECT.search(text):
-        return False
-    return "%*" in text or bool(_SUSPECT.search(_QUOTE_OR_COMMENT.sub(" ", text)))
+    if "%*" in text:
+        return bool(_SUSPECT.search(text))
+    return bool(_SUSPECT.search(_QUOTE_OR_COMMENT.sub(" ", text)))
 
 
 def _refuse(slip: re.Match[str], source: Source) -> None:

@@ -29,6 +29,8 @@ class Stage:
     """Its form for arrays, once that is made."""
     results: dict[str, Table] = field(default_factory=dict)
     """What clingo derived from it with a few facts, which often come up again in later scenes."""
+    mark: tuple[int, str] | None = None
+    """A place in the head, and the word or function that always stands there."""
 
 
 def stages_of(rules: Sequence[Statement], constants: str = "") -> list[Stage]:
@@ -43,7 +45,10 @@ def _joined(rules: list[Statement], constants: str) -> list[Stage]:
     values = list(zip(*(rule.constants for rule in rules), strict=True))
     varying = [place for place, column in enumerate(values) if len(set(column)) > 1]
     if not varying:
-        return [Stage(first, None, rules)]
+        assert first.shape.head
+        words = enumerate(first.shape.head.arguments * (not constants))
+        marks = ((n, t.operator or t) for n, t in words if t.kind in ("word", "function"))
+        return [Stage(first, None, rules, mark=next((m for m in marks if "(" not in m[1]), None))]
     names: dict[str, str] = {Term.constant(place): f"__K{place}" for place in varying}
     body = [*(literal.text for literal in first.shape.body), f"{PARAMETERS}({','.join(names)})"]
     joined = statement_of(first.fill(f"{first.shape.head} :- {'; '.join(body)}.", names), first)

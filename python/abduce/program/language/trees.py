@@ -4,10 +4,10 @@ Each look at a node is a call into clingo, so every attribute is read once and n
 module sees a tree. The text of each part is laid out as clingo prints it.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
-from weakref import WeakValueDictionary
 
 from clingo.ast import (
     AST,
@@ -54,8 +54,19 @@ _UNSUPPORTED = "only clingo's base program is supported, without theory atoms"
 
 _variable = lru_cache(maxsize=4096)(Term.variable)
 _constant = lru_cache(maxsize=4096)(Term.constant)
-_atoms: WeakValueDictionary[str, Atom] = WeakValueDictionary()
-"""The atoms without constants, by their text. Rules have many in common."""
+_BARE = re.compile(r"(not )?([a-z]\w*)\(((?:[A-Z]\w*|_)(?:,(?:[A-Z]\w*|_))*)\)")
+"""An atom of variables alone, perhaps negated. Most literals are, and their nodes hold no more."""
+
+
+@lru_cache(maxsize=4096)
+def _bare(text: str, may_bind: bool) -> Literal | None:
+    if not (found := _BARE.fullmatch(text)):
+        return None
+    atom, negations = (
+        Atom(found[2], tuple(map(_variable, found[3].split(",")))),
+        int(bool(found[1])),
+    )
+    return Literal(text, atom, may_bind and not negations, negations=negations)
 
 
 class Constants(list[str]):
@@ -166,6 +177,8 @@ class _Walk:
         )
 
     def _literal(self, node: AST, may_bind: bool = True) -> Literal:
+        if bare := _bare(str(node), may_bind):
+            return bare
         negations, inner = node.sign, node.atom
         lead, kind = "not " * negations, inner.ast_type
         if kind is ASTType.SymbolicAtom:
@@ -219,15 +232,10 @@ class _Walk:
         return Guard(self._term(node.term), _RELATIONS[ComparisonOperator(node.comparison)])
 
     def _atom(self, node: AST) -> Atom:
-        if atom := _atoms.get(text := str(node)):
-            return atom
         sign = ""
         if node.ast_type is ASTType.UnaryOperation:
             sign, node = "-", node.argument
-        atom = Atom(sign + node.name, self._terms(node.arguments, 1))
-        if str(atom) == text:
-            _atoms[text] = atom
-        return atom
+        return Atom(sign + node.name, self._terms(node.arguments, 1))
 
     def _terms(self, nodes: Iterable[AST], depth: int = 0) -> tuple[Term, ...]:
         if depth > MAX_NESTING:

@@ -1,4 +1,4 @@
-"""Running a learned network on candidates' features."""
+"""Running a network of format 1 on candidates' features."""
 
 from dataclasses import dataclass
 

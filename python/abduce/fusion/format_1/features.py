@@ -1,10 +1,11 @@
-"""What bears on a candidate's chance of being right: its votes and its surroundings."""
+"""What the networks of format 1 read: a candidate's votes and its surroundings."""
 
 import numpy as np
 
+from abduce.fusion.format_1.network import Features
 from abduce.fusion.measure.candidates import Candidates
-from abduce.fusion.measure.network import Features
 from abduce.fusion.measure.numbers import largest, logit, total
+from abduce.fusion.measure.surroundings import shared_length
 from abduce.scene.data import Array, Scene
 from abduce.scene.matching import best_of, iou, runs, spans
 
@@ -125,7 +126,9 @@ def _surroundings(
     weight, area = vote[other] * (one != other), width * height
     x, y, own_area, other_area = x + width / 2, y + height / 2, area[one], area[other]
     across, down = np.abs(x[one] - x[other]), np.abs(y[one] - y[other])
-    common = _shared(across, width[one], width[other]) * _shared(down, height[one], height[other])
+    common = shared_length(across, width[one], width[other]) * shared_length(
+        down, height[one], height[other]
+    )
     ratio = common / (own_area + other_area - common)
     nearness = (across * across + down * down) / own_area
     apart, above = weight * weight * (ratio < 0.3), weight * (other < one)
@@ -151,8 +154,3 @@ def _surroundings(
         "height": extents[1] - _USUAL_LOG_SIZE,
         "aspect": extents[0] - extents[1],
     }
-
-
-def _shared(distance: Array, one: Array, other: Array) -> Array:
-    """The common length of two intervals whose middles are this far apart."""
-    return np.maximum(np.minimum((one + other) / 2 - distance, np.minimum(one, other)), 0)
