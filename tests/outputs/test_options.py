@@ -8,7 +8,7 @@ pytestmark = pytest.mark.usefixtures("home")
 
 
 @pytest.mark.parametrize(
-    "command", ["compare model scene --truth x", "audit check aircraft records.csv --rep x"]
+    "command", ["compare model scene --truth-f x", "audit check aircraft records.csv --rep x"]
 )
 def test_no_option_is_taken_for_an_abbreviation(capsys, command):
     with pytest.raises(SystemExit):

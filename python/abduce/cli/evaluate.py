@@ -13,6 +13,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--attacked", type=judging.count, default=3, metavar="K", help="in K models (default: 3)")
     add("--seed", type=judging.seed, default=0, help="of the attack")
+    add(
+        "--show",
+        type=judging.seed,
+        default=5,
+        metavar="N",
+        help="objects to list of each kind (default: 5)",
+    )
     add("--json", action="store_true", help="print JSON in place of the tables")
     add("-o", "--output", action=Output, metavar="FILE", help="write the JSON here as well")
 
@@ -32,6 +39,6 @@ def run(args: argparse.Namespace) -> None:
     scenes = {name: flip_labels(scene, **attack) for name, scene in scenes.items()}
     report = compare(contest, scenes, protocols) | {"attack": attack if args.flip else None}
     text = json.dumps(report, ensure_ascii=False)
-    print(text if args.json else describe(report))
+    print(text if args.json else describe(report, args.show))
     if args.output:
         write_text(args.output, text + "\n")

@@ -7,11 +7,15 @@ from statistics import fmean
 import numpy as np
 
 from abduce.evaluate import PROTOCOLS
+from abduce.evaluate.accounts import describe_accounts, rule_accounts
 from abduce.evaluate.baselines import ceilings
-from abduce.evaluate.methods import Contest, Result
+from abduce.evaluate.judged import Judged
+from abduce.evaluate.methods import SOLVERS, Contest, Result
 from abduce.evaluate.metrics import confusion
+from abduce.evaluate.mistakes import describe_mistakes, mistakes
 from abduce.evaluate.protocol import Trial
 from abduce.evaluate.records import Record, as_text, grouped, means, pivot
+from abduce.fusion.measure.evidence import Method
 from abduce.scene.data import Scene
 from abduce.scene.parts import targets_of
 from abduce.support.progress import progress
@@ -31,10 +35,20 @@ def compare(
         "classes": list(next(iter(scenes.values())).classes),
         "ceilings": {name: asdict(ceilings(scene)) for name, scene in scenes.items()},
         "results": [],
+        "mistakes": None,
     }
     for protocol, name in progress([(p, name) for p in protocols for name in scenes], "scoring"):
         for result in contest.results(Trial.under(protocol, scenes[name])):
             report["results"].append(_entry(result, protocol, name, scenes[name]))
+            if result.fused and (result.method, protocol) == ("default", "deployment"):
+                found = mistakes(Judged(result.fused, name * (len(scenes) > 1)))
+                earlier = report["mistakes"] or {kind: [] for kind in found}
+                report["mistakes"] = {kind: earlier[kind] + found[kind] for kind in found}
+    report["rules"] = []
+    if methods := [m for m in contest.methods if m in ("default", *SOLVERS)]:
+        method: Method = "default" if "default" in methods else "paper"
+        named = scenes if len(scenes) > 1 else {"": next(iter(scenes.values()))}
+        report["rules"] = rule_accounts(contest.fuser, named, contest.rules, method, contest.solve)
     return report
 
 
@@ -50,8 +64,12 @@ def _entry(result: Result, protocol: str, name: str, scene: Scene) -> Record:
     }
 
 
-def describe(report: Record) -> str:
-    return "\n\n".join(_sections(report))
+def describe(report: Record, shown: int = 5) -> str:
+    """`shown` objects are listed of each kind."""
+    sections = list(_sections(report))
+    sections += [describe_mistakes(report["mistakes"], shown)] if report["mistakes"] else []
+    sections += [describe_accounts(report["rules"], shown)] if report["rules"] else []
+    return "\n\n".join(sections)
 
 
 def _sections(report: Record) -> Iterator[str]:
