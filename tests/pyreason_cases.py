@@ -104,7 +104,16 @@ def under(text, accepted):
 
 def by_clingo(text, accepted):
     control = clingo.Control(["--warn=none"])
-    control.add("\n".join([text, _stated(accepted), *(source.text for source in stock_domain())]))
+    control.add(
+        "\n".join(
+            [
+                text,
+                "epsilon(50; 100).",
+                _stated(accepted),
+                *(source.text for source in stock_domain()),
+            ]
+        )
+    )
     control.ground([("base", [])])
     with control.solve(yield_=True) as models:
         symbols = models.model().symbols(atoms=True)

@@ -57,7 +57,7 @@ def rows(found):
 
 @pytest.mark.parametrize("name", RULES)
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.heavy) for n in (1, 2, 3))]
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.heavy) for n in (1, 3, 4))]
 )
 def test_stock_clingo_gives_the_same_boxes_labels_and_scores(tmp_path, name, seed):
     fused = fuse(crowd(seed), RULES[name])

@@ -227,7 +227,8 @@ def test_joint_behaviour_is_learned_and_holds_under_attack_without_embeddings():
     joint = abduce.fit(world(0, "abcd", images=200, embeddings=False))
     novel = world(9, "abcd", images=60, embeddings=False)
     clean = joint.align(novel.predictions, truth=novel.truth)
-    assert joint.learned.joint is not None and f1(joint.prepare(clean).fuse()) > 0.97
+    assert "disputed_as(" in joint.files["default/weights.lp"].text
+    assert f1(joint.prepare(clean).fuse()) > 0.97
     # Two against two is a tie that only the frequency of the classes can break.
     assert f1(joint.prepare(flip_labels(clean, 0.9, models=2)).fuse()) > 0.7
     del novel.predictions["d"]

@@ -206,7 +206,7 @@ def started(tmp_path):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("during", ["weighing votes", "deciding"])
+@pytest.mark.parametrize("during", ["grouping boxes", "deciding"])
 def test_a_worker_may_be_killed_mid_run(on_disk, started, monkeypatch, during):
     from distributed import Client
 

@@ -3,14 +3,8 @@
 % attacker left alone tell which class it is.
 %
 % Reads   under_attack/0, rival_label/7, label_on_image/4, label_vote/3, on_image/2,
-%         box_shape/5, log_odds/2
-% Defines reason/3, reason/4
-
-reason(Class, Object, the_scene_is_under_attack) :- under_attack, label_vote(Class, Object, _).
-reason(Class, Object, votes_under_attack, Odds) :-
-    under_attack,
-    label_vote(Class, Object, Vote),
-    log_odds(Vote, Odds).
+%         box_shape/5
+% Defines reason/4
 
 % Two labels that split the vote evenly dispute each other in full.
 label_dispute(Class, Object, Rival, Vote + Theirs - |Vote - Theirs|) :-

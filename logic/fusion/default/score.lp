@@ -2,7 +2,7 @@
 % function, 1 / (1 + e^-x), turns that total into the chance that the label is right.
 %
 % Reads   label_vote/3, log_odds/2, logistic/2, learned_weight/2, prior_weight/2, setting/2,
-%         has_boxes/0, and any of these that you state or derive:
+%         attack_shift/2, under_attack/0, has_boxes/0, and any of these that you state or derive:
 %           reason(Class, Object, Name)          something that bears on the label
 %           reason(Class, Object, Name, Degree)  the same by degrees, where 1000 is in full
 %           weight(Name, Weight)                 in place of the learned weight
@@ -10,6 +10,7 @@
 #defined reason/3.
 #defined weight/2.
 #defined learned_weight/2.
+#defined attack_shift/2.
 
 % The first reason is the vote itself.
 reason(Class, Object, votes, Odds) :- label_vote(Class, Object, Vote), log_odds(Vote, Odds).
@@ -22,13 +23,16 @@ notable_label(Class, Object, Vote) :-
     Vote >= Least.
 notable_label(Class, Object, Vote) :- not has_boxes, label_vote(Class, Object, Vote).
 
-% Your weight comes first, then the learned one, then the one that learning starts from.
+% Your weight comes first. Otherwise it is the learned one, or the one that learning starts from,
+% with what `fit` found to change under attack.
+calm_weight(Name, Weight) :- learned_weight(Name, Weight).
+calm_weight(Name, Weight) :- prior_weight(Name, Weight), not learned_weight(Name, _).
+
 weight_in_force(Name, Weight) :- weight(Name, Weight).
-weight_in_force(Name, Weight) :- learned_weight(Name, Weight), not weight(Name, _).
-weight_in_force(Name, Weight) :-
-    prior_weight(Name, Weight),
+weight_in_force(Name, Weight + Shift) :-
+    calm_weight(Name, Weight),
     not weight(Name, _),
-    not learned_weight(Name, _).
+    Shift = #sum { By : under_attack, attack_shift(Name, By) }.
 
 score_term(Class, Object, Name, Weight) :-
     reason(Class, Object, Name),

@@ -83,4 +83,6 @@ def under_attack(recipe: Recipe, scene: Scene) -> Iterator[ReasonExamples]:
         flipped = flip_labels(scene, rate, models=len(scene.models) // 2, seed=seed)
         atoms = hypothesis(run := Run.of(recipe, replace(flipped, embeddings={})))
         after = atoms.program.depending_on({"under_attack/0"})
-        yield examples(run, atoms.given({"under_attack/0": np.empty((0, 1), np.int64)}, after))
+        atoms = atoms.given({"under_attack/0": np.empty((0, 1), np.int64)}, after)
+        yield examples(run, atoms)
+        yield next(with_models_hidden(run, atoms))

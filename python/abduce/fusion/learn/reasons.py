@@ -48,7 +48,8 @@ def are_shared(scenes: Sequence[Scene], models: int) -> list[Scene]:
 
 def learn_reasons(fuser: Fuser, scenes: Sequence[Scene], usual_f1: float) -> Fuser:
     """The Fuser with a weight for each reason. `usual_f1` is that of the models on their own."""
-    recipe, shared = fuser.recipe(), are_shared(scenes, len(fuser.models))
+    # With the thresholds' errors alone, so that `--errors lvp` is a fit without conditions.
+    recipe, shared = fuser.using("lvp").recipe(), are_shared(scenes, len(fuser.models))
     fuser.check(recipe.rules, "default", ())
     parts, together, tallies = [], [], []
     for scene in progress(scenes, "trying the reasons"):
@@ -60,21 +61,27 @@ def learn_reasons(fuser: Fuser, scenes: Sequence[Scene], usual_f1: float) -> Fus
     stated = _weights(atoms, "weight/2")
     priors = _weights(atoms, "prior_weight/2") | stated
     worths = learn_weights(parts, priors, stated)
-    own_words = sorted(_own_words(fuser, recipe.rules, worths))[:_MOST_REFITS]
-    shifts = {word: _shifts(parts, priors, stated, worths, word) for word in own_words}
+    own_words = sorted(_own_words(fuser, recipe.rules, worths))
+    shifts = {
+        word: _shifts(parts, priors, stated, worths, word) for word in own_words[:_MOST_REFITS]
+    }
 
-    settings = {"usual_f1": usual_f1}
+    settings, attack_shifts = {"usual_f1": usual_f1}, {}
     if shared and fuser.learned.boxes:
-        priors |= {worth.name: worth.weight for worth in worths}
         settings = _reach(together, sum(map(_objects, shared)))
         settings["usual_dispute"] = dispute(np.sum(tallies, axis=0))
-        if len(fuser.learned.classes) > 1:
-            attacked = [part for scene in shared for part in drawing.under_attack(recipe, scene)]
-            worths += learn_weights(attacked, priors, {*stated, *(worth.name for worth in worths)})
+    if shared and fuser.learned.boxes and len(fuser.learned.classes) > 1:
+        calm = {worth.name: worth.weight for worth in worths}
+        attacked = [part for scene in shared for part in drawing.under_attack(recipe, scene)]
+        fixed = {*stated, *(name for name in calm if word_of(name) in own_words)}
+        again = learn_weights(attacked, priors | calm, fixed)
+        attack_shifts = {w.name: w.weight - calm[w.name] for w in again if w.name in calm}
+        worths += [worth for worth in again if worth.name not in calm]
     _tell(fuser, recipe.rules, worths, stated)
     text = render(
         "asp/weights.lp.j2",
         settings={name: round(SCALE * value) for name, value in settings.items()},
+        shifts=attack_shifts,
         reasons=sorted(worths, key=lambda worth: ("(" in worth.name, worth.name)),
     )
     return Fuser(replace(fuser.learned, shifts=shifts), {**fuser.files, **written({WEIGHTS: text})})
