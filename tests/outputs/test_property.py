@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from abduce import cli
-from abduce.cli.shared.parsing import Output, Parser
+from abduce.cli.shared.parsing import OutputPath, Parser
 from outputs.home import contents, run
 
 SIZE = "--image-size 100x100"
@@ -109,7 +109,7 @@ def test_no_byte_of_the_users_files_changes(home, capsys, command, options, read
 
 def output_options(parser, words=()):
     for action in parser._actions:
-        if isinstance(action, Output):
+        if isinstance(action, OutputPath):
             yield " ".join(words), action.option_strings[0]
         elif isinstance(action, argparse._SubParsersAction):
             for name, inner in action.choices.items():

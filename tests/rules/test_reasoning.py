@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from abduce.fusion.reasoning import Rules, deduce, reason, stock_domain
+from abduce.fusion.reasoning import Rules, deduce, stock_domain
 from abduce.program.driver import Source, export, ground
 from abduce.program.relations import Names
 from abduce.support.errors import InputError
@@ -52,6 +52,10 @@ OWN_TASK = [
     '-assign("car",O) :- near(O,_), O < 6.',
     "even :- not odd. odd :- not even. :- odd.",
 ]
+
+
+def reason(rules, facts, *, delta, epsilons=(0,), solver="asp"):
+    return deduce(rules, facts, epsilons).abduce(delta, solver)
 
 
 def scene(seed, objects=16):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from abduce.cli import audit_images as images
-from abduce.cli.shared.parsing import Output, idle
+from abduce.cli.shared.parsing import OutputPath, idle
 from abduce.support.errors import InputError
 from abduce.support.outputs import PAGE, Folder, is_stream, write_text
 
@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "-o",
         "--output",
-        action=Output,
+        action=OutputPath,
         plan=Folder.AUDIT_MODEL,
         required=True,
         metavar="MODEL",
@@ -48,17 +48,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = check.add_argument
     add("model", metavar="MODEL", help="a folder from `audit fit`, or `aircraft` for shipped bands")
     add("records", type=Path, metavar="RECORDS", help="a CSV, xlsx or Parquet table")
-    add("-o", "--output", action=Output, metavar="JSONL", help="one verdict a line")
+    add("-o", "--output", action=OutputPath, metavar="JSONL", help="one verdict a line")
     add(
         "--report",
-        action=Output,
+        action=OutputPath,
         plan=PAGE,
         metavar="HTML",
         help="each value drawn against its band",
     )
     add(
         "--repaired",
-        action=Output,
+        action=OutputPath,
         metavar="TABLE",
         help="a copy with the best explanations repaired",
     )
@@ -69,7 +69,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--export",
-        action=Output,
+        action=OutputPath,
         plan=Folder.CLINGO,
         metavar="FOLDER",
         help="the abduction task, for stock clingo",
@@ -114,7 +114,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--studies", nargs="+", choices=STUDIES, default=STUDIES, help="which to run (all)")
     add("--corruptions", type=int, default=2000, metavar="N", help="how many (%(default)s)")
     add("--impute", action="store_true", help="fill in hidden fields instead of masking them")
-    add("-o", "--output", action=Output, metavar="JSON", help="the same figures as JSON")
+    add("-o", "--output", action=OutputPath, metavar="JSON", help="the same figures as JSON")
     _add_reading(evaluate)
 
     images.add_commands(commands)

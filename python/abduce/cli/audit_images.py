@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from abduce.audit import vision
-from abduce.cli.shared.parsing import Output
+from abduce.cli.shared.parsing import OutputPath
 from abduce.support.errors import InputError, require
 from abduce.support.outputs import Folder
 
@@ -52,7 +52,7 @@ def add_commands(commands: Any) -> None:
     add(
         "-o",
         "--output",
-        action=Output,
+        action=OutputPath,
         plan=Folder.HEADS,
         required=True,
         metavar="HEADS",
@@ -83,7 +83,7 @@ def add_commands(commands: Any) -> None:
     draw = commands.add_parser("draw", help=summary, description=summary)
     draw.set_defaults(action=_draw)
     draw.add_argument(
-        "-o", "--output", action=Output, plan=Folder.DRAWINGS, required=True, metavar="FOLDER"
+        "-o", "--output", action=OutputPath, plan=Folder.DRAWINGS, required=True, metavar="FOLDER"
     )
     draw.add_argument("--families", type=int, default=128, help="how many (%(default)s)")
     draw.add_argument("--first", type=int, default=0, help="the first family's number (0)")

@@ -9,14 +9,14 @@ import numpy as np
 
 from abduce import formats
 from abduce.cli.shared import inputs
-from abduce.cli.shared.parsing import Output
+from abduce.cli.shared.parsing import OutputPath
 from abduce.formats import rows
 from abduce.formats.folders import file_names
 from abduce.scene.align import align
 from abduce.scene.data import Detections, Scene, Truth
 from abduce.scene.naming import class_names, id_array, look_up
 from abduce.support.errors import InputError
-from abduce.support.outputs import Kind, replacing_folder
+from abduce.support.outputs import OutputKind, replacing_folder
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
-        action=Output,
+        action=OutputPath,
         plan=lambda path, args: None,  # What it is depends on the input, which is the only work.
         required=True,
         help="a file, whose suffix gives the format, or a folder for several models, YOLO or VOC",
@@ -84,7 +84,7 @@ def _write_models(
     else:
         suffix = "" if folders else ".json" if chosen == "coco" else f".{chosen}"
         names = file_names(models, f"{{}}{suffix}", output)
-        kind = Kind(f"a folder of models as {chosen}", "other", f"*{suffix or '/*.txt'}")
+        kind = OutputKind(f"a folder of models as {chosen}", "other", f"*{suffix or '/*.txt'}")
         with replacing_folder(output, kind) as draft:
             for name, found in zip(names, models.values(), strict=True):
                 formats.write_detections(draft / name, found, chosen, options)

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from abduce.cli.shared import judging
-from abduce.cli.shared.parsing import Output
+from abduce.cli.shared.parsing import OutputPath
 from abduce.support.outputs import Folder, plan
 
 
@@ -12,7 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
-        action=Output,
+        action=OutputPath,
         plan=Folder.DEMO,
         metavar="DIR",
         help="where to leave the model, rules and scenes (default: abduce-demo)",

@@ -14,7 +14,7 @@ from abduce.adapters.detector import Options
 from abduce.adapters.journal import Journal, stamp
 from abduce.adapters.labels import choose_labels
 from abduce.adapters.loading import load_detector, model_files
-from abduce.cli.shared.parsing import Output
+from abduce.cli.shared.parsing import OutputPath
 from abduce.formats import sidecars
 from abduce.formats.layout import sidecar
 from abduce.formats.write import kind_of
@@ -43,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "-o",
         "--output",
-        action=Output,
+        action=OutputPath,
         plan=_plan,
         required=True,
         metavar="NAME.json",

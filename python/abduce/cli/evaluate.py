@@ -4,7 +4,7 @@ import argparse
 import json
 
 from abduce.cli.shared import judging
-from abduce.cli.shared.parsing import Output, idle
+from abduce.cli.shared.parsing import OutputPath, idle
 from abduce.evaluate import METHODS
 
 
@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="objects to list of each kind (default: 5)",
     )
     add("--json", action="store_true", help="print JSON in place of the tables")
-    add("-o", "--output", action=Output, metavar="FILE", help="write the JSON here as well")
+    add("-o", "--output", action=OutputPath, metavar="FILE", help="write the JSON here as well")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from abduce.cli.shared import judging, workers
-from abduce.cli.shared.parsing import Output, idle
+from abduce.cli.shared.parsing import OutputPath, idle
 from abduce.support.errors import InputError, require
 from abduce.support.outputs import plan
 
@@ -52,7 +52,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "-o",
         "--output",
-        action=Output,
+        action=OutputPath,
         plan=_plan,
         metavar="DIR",
         help="write NAME.csv and NAME.png here",

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from abduce.cli.shared import inputs
-from abduce.cli.shared.parsing import Output
+from abduce.cli.shared.parsing import OutputPath
 from abduce.support.errors import InputError
 from abduce.support.outputs import Folder
 
@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "-o",
         "--output",
-        action=Output,
+        action=OutputPath,
         plan=Folder.MODEL,
         required=True,
         metavar="MODEL",

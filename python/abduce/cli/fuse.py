@@ -6,7 +6,7 @@ from pathlib import Path
 
 from abduce.cli.shared import fusing, unused, workers
 from abduce.cli.shared.options import share
-from abduce.cli.shared.parsing import Output, idle
+from abduce.cli.shared.parsing import OutputPath, idle
 from abduce.support.outputs import PAGE, Folder, plan
 
 log = logging.getLogger(__name__)
@@ -24,28 +24,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--export",
-        action=Output,
+        action=OutputPath,
         plan=Folder.CLINGO,
         metavar="DIR",
         help="write the run for `python -m clingo DIR/*.lp`",
     )
     add(
         "--export-pyreason",
-        action=Output,
+        action=OutputPath,
         plan=Folder.PYREASON,
         metavar="DIR",
         help="write it for `python DIR/run.py`",
     )
     add(
         "--trace",
-        action=Output,
+        action=OutputPath,
         plan=_plan_trace,
         metavar="FILE",
         help="a table of what became of each detection",
     )
     add(
         "--report",
-        action=Output,
+        action=OutputPath,
         plan=PAGE,
         metavar="FILE.html",
         help="a page about the run and its disputes",

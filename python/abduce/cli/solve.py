@@ -6,7 +6,7 @@ import logging
 from pathlib import Path
 
 from abduce.cli.shared.options import seconds, share
-from abduce.cli.shared.parsing import Output
+from abduce.cli.shared.parsing import OutputPath
 from abduce.support.outputs import Folder
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--own-domain", action="store_true", help="the files bring their own Π_helper and Π_dom")
     add(
         "--export",
-        action=Output,
+        action=OutputPath,
         plan=Folder.CLINGO,
         metavar="DIR",
         help="write the problem for stock clingo",

@@ -20,7 +20,7 @@ REGIONS = {VERGE: "verge", ROAD: "road"}
 
 
 @dataclass(frozen=True)
-class Kind:
+class Species:
     name: str
     digit: int
     on_road: float
@@ -29,10 +29,10 @@ class Kind:
 
 
 KINDS = (
-    Kind("car", 3, on_road=0.55, on_verge=0),
-    Kind("pedestrian", 9, on_road=0.1, on_verge=0.45),
-    Kind("tree", 5, on_road=0, on_verge=0.55),
-    Kind("truck", 8, on_road=0.35, on_verge=0),
+    Species("car", 3, on_road=0.55, on_verge=0),
+    Species("pedestrian", 9, on_road=0.1, on_verge=0.45),
+    Species("tree", 5, on_road=0, on_verge=0.55),
+    Species("truck", 8, on_road=0.35, on_verge=0),
 )
 CATEGORIES: dict[Id, str] = {number: kind.name for number, kind in enumerate(KINDS, 1)}
 

@@ -9,7 +9,7 @@ import numpy as np
 from abduce.evaluate.experiments import Chart
 from abduce.evaluate.records import Grid, Record, as_text, columns_of, grouped, heading, pivot
 from abduce.support.errors import require
-from abduce.support.outputs import Kind, is_marked, replacing_file
+from abduce.support.outputs import OutputKind, is_marked, replacing_file
 
 _AXES = {"epsilon": "ε", "delta": "δ", "rate": "flip rate"}
 _MARKERS = "os^vDP<>X*"
@@ -28,8 +28,8 @@ def _is_plot(file: Path) -> bool:
     return drawn and table.is_file() and _is_table(table) and not is_marked(table)
 
 
-TABLE = Kind("an experiment's table", named=False, recognise=_is_table)
-PLOT = Kind("an experiment's plot", "other", named=False, recognise=_is_plot)
+TABLE = OutputKind("an experiment's table", named=False, recognise=_is_table)
+PLOT = OutputKind("an experiment's plot", "other", named=False, recognise=_is_plot)
 
 
 def _panels(view: Chart, records: Sequence[Record]) -> Iterator[tuple[str, Grid]]:

@@ -18,7 +18,7 @@ from abduce.formats.tables.read import from_records, parse_json
 from abduce.scene.data import Detections, Id, ImageInfo, Truth
 from abduce.scene.naming import as_id
 from abduce.support.errors import InputError
-from abduce.support.outputs import Kind, replacing_file
+from abduce.support.outputs import OutputKind, replacing_file
 
 log = logging.getLogger(__name__)
 
@@ -136,7 +136,7 @@ def _complete(table: Table, truth: Truth) -> dict[Id, set[Id]] | None:
     return {key: found[key] - some for key, some in zip(keys, listed(partial), strict=True)}
 
 
-def write_dataset(path: Path, truth: Truth, kind: Kind) -> None:
+def write_dataset(path: Path, truth: Truth, kind: OutputKind) -> None:
     """Classes that have only names are numbered from 1, as COCO's tools need."""
     names = truth.categories or rows.default_categories(truth.label, None)
     listed = dict.fromkeys(truth.image.tolist(), ImageInfo()) | dict(truth.images)

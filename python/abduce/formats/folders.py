@@ -7,7 +7,7 @@ from pathlib import Path
 from abduce.formats.opening import suffix
 from abduce.scene.data import Id
 from abduce.support.errors import InputError
-from abduce.support.outputs import Kind, replacing_folder
+from abduce.support.outputs import OutputKind, replacing_folder
 
 CLASS_LISTS = ("classes.txt", "classes.names", "obj.names", "data.yaml", "dataset.yaml")
 LABELLED = "a labelled folder has truth.json and predictions/"
@@ -25,7 +25,7 @@ def label_files(files: Sequence[Path]) -> list[Path]:
     return [f for f in files if f.name.lower() not in CLASS_LISTS and not _NOTES.fullmatch(f.name)]
 
 
-def write_folder(path: Path, texts: Mapping[str, str], kind: Kind) -> None:
+def write_folder(path: Path, texts: Mapping[str, str], kind: OutputKind) -> None:
     with replacing_folder(path, kind) as draft:
         for name, text in texts.items():
             (draft / name).write_text(text, encoding="utf-8")

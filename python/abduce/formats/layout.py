@@ -22,7 +22,7 @@ PIECES = (".txt", ".xml")
 """The formats in which one model may be many files."""
 
 
-class Source(NamedTuple):
+class ModelFiles(NamedTuple):
     """One model, or one table of models."""
 
     name: str
@@ -86,9 +86,9 @@ def _folder_name(folder: Path) -> str:
     return folder.parent.name if folder.name == "labels" else folder.name
 
 
-def sources(paths: Sequence[str | Path], options: ReadOptions) -> list[Source]:
+def sources(paths: Sequence[str | Path], options: ReadOptions) -> list[ModelFiles]:
     """The models at these paths. Whatever else is there is named in a message."""
-    found: list[Source] = []
+    found: list[ModelFiles] = []
     loose: dict[Path, list[Path]] = {}
     seen: list[Path] = []
     for name, path in map(split_name, paths):
@@ -109,27 +109,29 @@ def sources(paths: Sequence[str | Path], options: ReadOptions) -> list[Source]:
             seen.append(path)
         elif suffix(path) not in PIECES or (name and _are_tables([path], options)):
             unread.refuse_other_data([path])
-            found.append(Source(name or base_name(path), path))
+            found.append(ModelFiles(name or base_name(path), path))
         elif name:
-            found.append(Source(name, path, [path]))
+            found.append(ModelFiles(name, path, [path]))
         else:
             loose.setdefault(path.parent, []).append(path)
     for folder, files in loose.items():
         if _are_tables(files, options):
-            found += (Source(base_name(path), path) for path in label_files(files))
+            found += (ModelFiles(base_name(path), path) for path in label_files(files))
         else:
-            found.append(Source(_folder_name(folder), folder, sorted(files)))
+            found.append(ModelFiles(_folder_name(folder), folder, sorted(files)))
         seen += files
     read = [file for model in found for file in label_files(model.pieces) or [model.path]]
     unread.report(seen, read + [sidecar(model.path) for model in found], "predictions")
     return found
 
 
-def _one_of_tables(folder: Path, models: list[Source], name: str, options: ReadOptions) -> Source:
+def _one_of_tables(
+    folder: Path, models: list[ModelFiles], name: str, options: ReadOptions
+) -> ModelFiles:
     files = [model.path for model in models if not model.pieces]
     if len(files) < len(models) or not _for_one_image(files[0], options):
         raise InputError(f"{folder}: holds {len(models)} models, so it cannot be {name}")
-    return Source(name, folder, files)
+    return ModelFiles(name, folder, files)
 
 
 def _for_one_image(file: Path, options: ReadOptions) -> bool:
@@ -138,14 +140,14 @@ def _for_one_image(file: Path, options: ReadOptions) -> bool:
     return single.is_for_one_image(file, options)
 
 
-def _models_in(folder: Path, options: ReadOptions, *, whole: bool) -> list[Source]:
+def _models_in(folder: Path, options: ReadOptions, *, whole: bool) -> list[ModelFiles]:
     """With `whole`, tables of text are the videos of one model, and not a model each."""
     note_model_folder(folder)
     paths = [path for path in entries(folder) if _stem(path) not in _NOT_MODELS]
     files = [path for path in paths if suffix(path) in SUFFIXES and not path.is_dir()]
-    models = [Source(base_name(path), path) for path in files]
+    models = [ModelFiles(base_name(path), path) for path in files]
     folders = [path for path in paths if path.is_dir()]
-    models += (Source(p.name, p, own) for p in folders if (own := pieces_in(p, options)))
+    models += (ModelFiles(p.name, p, own) for p in folders if (own := pieces_in(p, options)))
     texts = label_files([path for path in paths if suffix(path) == ".txt"])
     if texts and (models or not whole) and _are_tables(texts, options):
         from abduce.formats.kinds import Kind, kind_of
@@ -154,16 +156,16 @@ def _models_in(folder: Path, options: ReadOptions, *, whole: bool) -> list[Sourc
         doubtful = len(tables) > 1 and not (
             models or options.columns or folder.name == "predictions"
         )
-        models += (Source(base_name(path), path, (), doubtful) for path in tables)
+        models += (ModelFiles(base_name(path), path, (), doubtful) for path in tables)
     if not models and (pieces := pieces_in(folder, options)):
-        return [Source(_folder_name(folder), folder, pieces)]
+        return [ModelFiles(_folder_name(folder), folder, pieces)]
     alone = not models
     for path in sorted(set(folders) - {model.path for model in models}):
         tables = entries(path, *SUFFIXES) if alone or folder.name == "predictions" else []
         if alone and len(tables) == 1 and not _for_one_image(tables[0], options):
-            models.append(Source(path.name, tables[0]))
+            models.append(ModelFiles(path.name, tables[0]))
         elif tables and _for_one_image(tables[0], options):
-            models.append(Source(path.name, path, tables))
+            models.append(ModelFiles(path.name, path, tables))
     unread.refuse_other_data(paths, [model.name for model in models])
     if not models:
         others = f"; it has {listing(path.name for path in entries(folder))}" if paths else ""
@@ -178,7 +180,7 @@ def _stem(path: Path) -> str:
     return fold(path.name if path.is_dir() else base_name(path))
 
 
-def _contents(folder: Path, models: Sequence[Source]) -> list[Path]:
+def _contents(folder: Path, models: Sequence[ModelFiles]) -> list[Path]:
     """What a user may expect to be read as predictions, in a folder and in its models' folders."""
     homes = {file.parent for model in models for file in model.pieces or [model.path]}
     found = entries(folder)

@@ -53,8 +53,10 @@ def clear(path: Path) -> None:
         )
 
 
-def _kind(path: Path, recognise: Recognise = None) -> outputs.Kind:
-    return outputs.Kind(f"the embeddings of {path.name}", "other", named=False, recognise=recognise)
+def _kind(path: Path, recognise: Recognise = None) -> outputs.OutputKind:
+    return outputs.OutputKind(
+        f"the embeddings of {path.name}", "other", named=False, recognise=recognise
+    )
 
 
 def stored(vectors: Path) -> Array | None:

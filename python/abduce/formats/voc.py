@@ -21,7 +21,7 @@ from abduce.scene.data import Array, Detections, Id, ImageInfo, Truth
 from abduce.scene.naming import class_names, distinct, id_array, look_up, stem
 from abduce.support import limits
 from abduce.support.errors import InputError
-from abduce.support.outputs import Kind
+from abduce.support.outputs import OutputKind
 from abduce.support.progress import progress
 
 _SHAPES = {
@@ -149,7 +149,7 @@ def _stems(ids: Sequence[Id], infos: Sequence[ImageInfo]) -> list[str]:
     return [stem(info.file_name or str(key)) for key, info in zip(ids, infos, strict=True)]
 
 
-def write_results(path: Path, found: Detections, options: ReadOptions, kind: Kind) -> Array:
+def write_results(path: Path, found: Detections, options: ReadOptions, kind: OutputKind) -> Array:
     """Write a file for each class; return the order in which the rows are read back."""
     assert found.box is not None
     assert found.score is not None
@@ -171,7 +171,7 @@ def write_results(path: Path, found: Detections, options: ReadOptions, kind: Kin
     return np.argsort(np.array(files)[places], kind="stable")
 
 
-def write_annotations(path: Path, truth: Truth, kind: Kind) -> None:
+def write_annotations(path: Path, truth: Truth, kind: OutputKind) -> None:
     assert truth.box is not None
     images: Mapping[Id, ImageInfo] = dict.fromkeys(truth.image.tolist(), ImageInfo()) | dict(
         truth.images

@@ -11,7 +11,7 @@ from abduce.formats.options import ReadOptions
 from abduce.formats.tables import SUFFIXES, write_table
 from abduce.scene.data import Array, Detections, Truth
 from abduce.support.errors import InputError
-from abduce.support.outputs import Kind, together
+from abduce.support.outputs import OutputKind, together
 from abduce.support.outputs.kinds import Role
 
 log = logging.getLogger(__name__)
@@ -34,13 +34,15 @@ def _suffix(chosen: str) -> str:
     return ".json" if chosen == "coco" else f".{chosen}"
 
 
-def kind_of(chosen: str, role: Role) -> Kind:
+def kind_of(chosen: str, role: Role) -> OutputKind:
     """The kind of output that predictions, fused detections or truth are in a format."""
     what = "fused detections" if role == "fused" else role
     if chosen not in ("yolo", "voc"):
-        return Kind(what, role)
+        return OutputKind(what, role)
     voc = "*.xml" if role == "truth" else "comp4_det_test_*.txt"
-    return Kind(f"{what} as {chosen.upper()}", role, "classes.txt" if chosen == "yolo" else voc)
+    return OutputKind(
+        f"{what} as {chosen.upper()}", role, "classes.txt" if chosen == "yolo" else voc
+    )
 
 
 def _check_boxes(path: Path, chosen: str, content: Detections | Truth) -> None:
@@ -77,7 +79,7 @@ def write_detections(
 
 
 def _write_rows(
-    path: Path, found: Detections, chosen: str, options: ReadOptions, kind: Kind
+    path: Path, found: Detections, chosen: str, options: ReadOptions, kind: OutputKind
 ) -> Array | slice:
     """Returns the order in which the rows will be read back."""
     if chosen in ("yolo", "voc"):

@@ -23,7 +23,7 @@ from abduce.scene.naming import (
     stem,
 )
 from abduce.support.errors import InputError
-from abduce.support.outputs import Kind
+from abduce.support.outputs import OutputKind
 
 
 def _own_categories(folder: Path, options: ReadOptions) -> Mapping[Id, str] | None:
@@ -140,7 +140,11 @@ def read_truth(files: Sequence[Path], options: ReadOptions) -> Truth:
 
 
 def write(
-    path: Path, found: Detections, images: Mapping[Id, ImageInfo], options: ReadOptions, kind: Kind
+    path: Path,
+    found: Detections,
+    images: Mapping[Id, ImageInfo],
+    options: ReadOptions,
+    kind: OutputKind,
 ) -> Array:
     """Write a file for each image, also for the empty ones in `images`; return the rows' order."""
     assert found.box is not None

@@ -8,7 +8,7 @@ import numpy as np
 
 from abduce.fusion.measure.boxes import mean_boxes
 from abduce.program.language.terms import SCALE
-from abduce.program.relations import Kind, find
+from abduce.program.relations import ArgumentKind, find
 from abduce.scene.data import Array, Detections, Id
 from abduce.scene.matching import best_of, spans
 from abduce.scene.naming import id_array
@@ -18,7 +18,7 @@ from abduce.support.errors import InputError
 class Atoms(Protocol):
     """An answer set, ours or stock clingo's."""
 
-    def table(self, name: str, *kinds: Kind) -> tuple[Array, ...]: ...
+    def table(self, name: str, *kinds: ArgumentKind) -> tuple[Array, ...]: ...
 
 
 @dataclass(frozen=True)

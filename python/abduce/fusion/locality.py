@@ -17,7 +17,7 @@ from abduce.fusion.reasoning.places import (
     spread,
     terms_at,
 )
-from abduce.fusion.reasoning.rules import is_shipped
+from abduce.fusion.reasoning.shipped import is_shipped
 from abduce.program.language.syntax import Atom, Literal, Shape, Term, variables_of
 
 SCENE_WIDE = frozenset(

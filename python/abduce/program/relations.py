@@ -38,7 +38,7 @@ Columns = Sequence[Array | Names]
 Facts = Mapping[str, Columns | Callable[[], Columns]]
 """By predicate, such as "score/4". A function is called only if a rule needs its facts."""
 
-Kind = type[int] | type[str] | Sequence[str]
+ArgumentKind = type[int] | type[str] | Sequence[str]
 """How to read an argument: as a number, as text, or as its place in a list of names."""
 
 _texts: list[str] = []
@@ -100,7 +100,7 @@ def from_columns(predicate: str, columns: Columns) -> Table:
     return np.array(coded, np.int64).reshape(arity(predicate), -1)
 
 
-def to_columns(predicate: str, table: Table, kinds: Sequence[Kind]) -> tuple[Array, ...]:
+def to_columns(predicate: str, table: Table, kinds: Sequence[ArgumentKind]) -> tuple[Array, ...]:
     if not table.shape[1]:
         return tuple(np.empty(0, object if kind is str else np.int64) for kind in kinds)
     columns = []

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from abduce.cli.shared import inputs
 from abduce.cli.shared.options import seconds, share
-from abduce.cli.shared.parsing import Output
+from abduce.cli.shared.parsing import OutputPath
 from abduce.support.errors import InputError
 from abduce.support.outputs import plan
 
@@ -61,7 +61,7 @@ def configure_output(parser: "argparse._ActionsContainer") -> None:
     add(
         "-o",
         "--output",
-        action=Output,
+        action=OutputPath,
         plan=_plan_output,
         required=True,
         metavar="FILE",

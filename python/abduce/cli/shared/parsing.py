@@ -28,10 +28,10 @@ class _Once(argparse.Action):
         setattr(args, self.dest, value)
 
 
-class Output(_Once):
+class OutputPath(_Once):
     """The action of an option that names an output, which is then checked before any work.
 
-    `plan` is the output's `Kind`, or a function of the path and the arguments that plans it.
+    `plan` is the output's `OutputKind`, or a function of the path and the arguments that plans it.
     """
 
     def __init__(self, *, plan: Any = None, **settings: Any) -> None:

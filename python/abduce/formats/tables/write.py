@@ -12,7 +12,7 @@ import numpy as np
 from abduce.scene.data import Array
 from abduce.support import limits
 from abduce.support.errors import InputError, require
-from abduce.support.outputs import FILE, Kind, is_stream, replacing_file
+from abduce.support.outputs import FILE, OutputKind, is_stream, replacing_file
 
 Columns = Mapping[str, Sequence[Any] | Array]
 
@@ -24,7 +24,7 @@ _SHEET_ROWS = 1_048_575
 
 
 def write_table(
-    path: str | Path, columns: Columns, suffix: str | None = None, kind: Kind = FILE
+    path: str | Path, columns: Columns, suffix: str | None = None, kind: OutputKind = FILE
 ) -> None:
     """Write equally long columns in the format of `suffix`, by default the path's own.
 

@@ -6,7 +6,8 @@ from fractions import Fraction
 
 import clingo
 
-from abduce.fusion.reasoning.rules import Rules, encodings, label_encoding
+from abduce.fusion.reasoning.rules import Rules
+from abduce.fusion.reasoning.shipped import encodings, label_encoding
 from abduce.program import solving
 from abduce.program.driver import Source, ground
 from abduce.program.grounding import provenance

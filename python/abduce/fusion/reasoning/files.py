@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from abduce.fusion.reasoning.rules import Rules, stock_domain
-from abduce.fusion.reasoning.shipped import missing_from
+from abduce.fusion.reasoning.rules import Rules
+from abduce.fusion.reasoning.shipped import missing_from, stock_domain
 from abduce.fusion.reasoning.steps import Deduction, deduce
 from abduce.program.language.source import Source
 from abduce.program.relations import Facts

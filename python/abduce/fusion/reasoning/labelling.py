@@ -12,10 +12,11 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from abduce.fusion.reasoning.places import OBJECTS, spread
-from abduce.fusion.reasoning.rules import LABEL_CHOICES, Rules, shipped_decision
+from abduce.fusion.reasoning.rules import LABEL_CHOICES, Rules
+from abduce.fusion.reasoning.shipped import shipped_decision
 from abduce.program import relations
 from abduce.program.grounding.database import Database
-from abduce.program.grounding.relevance import Relaxation, within
+from abduce.program.grounding.relevance import Relevance, within
 from abduce.program.language.source import Source
 from abduce.program.language.stages import stages_of
 from abduce.program.language.syntax import Statement
@@ -57,7 +58,7 @@ class LabelSearch:
         self.own = [rule for rule in self.rules if rule.meaning not in shipped_decision()]
         self.shipped = [rule for rule in self.rules if rule.meaning in shipped_decision()]
         self.objects = spread({rule.shape for rule in self.shipped}, OBJECTS)
-        self.relaxation = Relaxation(self.rules, self.open, program.constants)
+        self.relevance = Relevance(self.rules, self.open, program.constants)
 
     @cached_property
     def _decided(self) -> frozenset[str]:
@@ -99,7 +100,7 @@ class LabelSearch:
             defaultdict[str, list[Table]](list),
             defaultdict[Statement, list[Array]](list),
         )
-        for rule, predicate, reach in self.relaxation.reach(offered, self.own):
+        for rule, predicate, reach in self.relevance.reach(offered, self.own):
             places, values = reach
             if predicate not in self.open:
                 facts[predicate].append(within(offered[predicate], reach))

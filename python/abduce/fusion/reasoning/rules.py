@@ -5,16 +5,22 @@ from collections.abc import Collection, Iterable
 from functools import cache, cached_property
 
 from abduce.engines.problem import Encoding
-from abduce.fusion.reasoning.shipped import missing_from
+from abduce.fusion.reasoning.shipped import (
+    encodings,
+    is_shipped,
+    label_encoding,
+    meanings,
+    missing_from,
+    shipped_decision,
+    stock_domain,
+)
 from abduce.program.grounding.database import Database
 from abduce.program.language import lint
 from abduce.program.language.analysis import Program
-from abduce.program.language.parsing import parse
 from abduce.program.language.source import Source
 from abduce.program.language.syntax import Literal, Statement
 from abduce.program.relations import text_of
 from abduce.support.errors import InputError
-from abduce.support.resources import ENCODINGS, LOGIC
 
 _CANDIDATES = frozenset({"pair/2", "pair_rank/3"})
 LABEL_CHOICES = frozenset({"given_up/2", "raised/2"})
@@ -25,33 +31,6 @@ _CLASSES = (("predicts/3", 1), ("class/1", 0), ("is_a/2", 1))
 _MOST_WARNINGS = 10
 
 log = logging.getLogger(__name__)
-
-
-@cache
-def stock_domain() -> tuple[Source, ...]:
-    """Π_helper and Π_dom as shipped."""
-    return tuple(Source.read(LOGIC / "fusion" / name) for name in ("helper.lp", "domain.lp"))
-
-
-@cache
-def encodings() -> tuple[Source, ...]:
-    names = ("abduce.lp", "objective.lp", "handover.lp", "show.lp")
-    return tuple(Source.read(ENCODINGS / "fusion" / name) for name in names)
-
-
-@cache
-def label_encoding() -> Source:
-    return Source.read(ENCODINGS / "fusion" / "labels.lp")
-
-
-@cache
-def shipped_decision() -> frozenset[str]:
-    """The meaning of each rule that chooses among labels, as shipped."""
-    return _meanings([Source.read(LOGIC / "fusion" / "decision.lp"), label_encoding()])
-
-
-def _meanings(sources: Iterable[Source]) -> frozenset[str]:
-    return frozenset(rule.meaning for source in sources for rule in parse(source)[0])
 
 
 class Rules(Program):
@@ -182,7 +161,7 @@ class Rules(Program):
     @cached_property
     def _own_about_labels(self) -> list[Statement]:
         """Those that are not the encoding's. A loop of the user's may make a shipped rule one."""
-        encoded = _meanings([label_encoding()]) if self.about_labels else ()
+        encoded = meanings([label_encoding()]) if self.about_labels else ()
         return [rule for rule in self.about_labels if rule.meaning not in encoded]
 
     @cached_property
@@ -241,16 +220,6 @@ class Rules(Program):
     def _task(self) -> dict[object, Statement]:
         candidates = [rule for rule in self.rules if rule.shape.derives & _CANDIDATES]
         return {rule.meaning: rule for rule in (*self.abduction, *candidates)}
-
-
-def is_shipped(rule: Statement) -> bool:
-    return rule.meaning in _shipped()
-
-
-@cache
-def _shipped() -> frozenset[str]:
-    files = (*LOGIC.glob("fusion/**/*.lp"), *ENCODINGS.glob("fusion/*.lp"))
-    return _meanings(map(Source.read, files))
 
 
 def _rewards(rule: Statement) -> bool:

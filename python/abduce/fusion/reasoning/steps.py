@@ -13,7 +13,8 @@ from abduce.engines import Answer, Problem
 from abduce.engines.budget import budget_fact
 from abduce.engines.problem import Solver
 from abduce.fusion.reasoning.logistic import LOGISTIC
-from abduce.fusion.reasoning.rules import LABEL_CHOICES, Rules, label_encoding
+from abduce.fusion.reasoning.rules import LABEL_CHOICES, Rules
+from abduce.fusion.reasoning.shipped import label_encoding
 from abduce.fusion.reasoning.task import Task, task_of
 from abduce.program import relations
 from abduce.program.grounding.database import Database
@@ -21,7 +22,7 @@ from abduce.program.language.parsing import statement_of
 from abduce.program.language.source import Source
 from abduce.program.language.stages import Stage
 from abduce.program.language.syntax import Statement
-from abduce.program.relations import Facts, Kind, Table
+from abduce.program.relations import ArgumentKind, Facts, Table
 from abduce.scene.data import Array
 from abduce.support.errors import InputError
 
@@ -41,19 +42,6 @@ def deduce(
     deduction = Deduction(rules, {**facts, **LOGISTIC, "epsilon/1": (levels,)}, time_limit)
     rules.warn_once(deduction)
     return deduction
-
-
-def reason(
-    rules: Rules,
-    facts: Facts,
-    *,
-    delta: Fraction,
-    epsilons: Sequence[int] = (0,),
-    solver: Solver = "asp",
-    time_limit: float | None = None,
-) -> "Reasoning":
-    """The best answer set of the rules with these facts."""
-    return deduce(rules, facts, epsilons, time_limit).abduce(delta, solver)
 
 
 class Deduction(Database):
@@ -170,7 +158,7 @@ class Reasoning:
     labelling: "Labelling | None" = None
     """None unless the user's rules constrain the labels."""
 
-    def table(self, name: str, *kinds: Kind) -> tuple[Array, ...]:
+    def table(self, name: str, *kinds: ArgumentKind) -> tuple[Array, ...]:
         """Any predicate's atoms in the answer set, such as `table("label", classes, int)`."""
         return self.atoms.table(name, *kinds)
 

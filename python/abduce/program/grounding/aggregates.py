@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from abduce.program import relations
-from abduce.program.grounding.joins import Condition, Conjunction, Lookup, Relation, Scope
+from abduce.program.grounding.joins import Condition, Conjunction, IndexedTable, Lookup, Scope
 from abduce.program.grounding.values import NeedsClingo, Rows, compare, fitting, value_of
 from abduce.program.index import Index
 from abduce.program.language.syntax import Literal, Term, variables_of
@@ -55,7 +55,7 @@ class _Elements:
             index = Index(columns)
             columns, count = [column[index.leaders] for column in columns], len(index.leaders)
             case = index.leaders.searchsorted(index.group)
-        cases = Relation(np.array([np.arange(count), *columns]))
+        cases = IndexedTable(np.array([np.arange(count), *columns]))
 
         by_length, distinct = defaultdict(list), False
         for body, terms, telling in self.parts:
@@ -114,7 +114,7 @@ def nested(literal: Literal, scope: Scope) -> Condition:
     gives = next((str(term) for term in literal.equated if term.is_variable), None)
     needs = {*elements.shared, *variables_of(term for _, term in guards if term != gives)}
 
-    def test(rows: Rows, _: Sequence[Relation], lookup: Lookup, live: frozenset[str]) -> None:
+    def test(rows: Rows, _: Sequence[IndexedTable], lookup: Lookup, live: frozenset[str]) -> None:
         values = elements.values(rows, lookup)
         if gives and gives not in rows.columns:
             rows.columns[gives] = values

@@ -9,14 +9,14 @@ import numpy as np
 from abduce.program import driver, relations
 from abduce.program.grounding.deriving import CompiledRule
 from abduce.program.grounding.growth import is_vast
-from abduce.program.grounding.joins import Lookup, Relation
+from abduce.program.grounding.joins import IndexedTable, Lookup
 from abduce.program.grounding.overflow import refuse_overflow
 from abduce.program.grounding.values import NeedsClingo
 from abduce.program.language.analysis import Program
 from abduce.program.language.source import Source
 from abduce.program.language.stages import PARAMETERS, Stage
 from abduce.program.language.syntax import Atom, Statement
-from abduce.program.relations import Facts, Kind, Table
+from abduce.program.relations import ArgumentKind, Facts, Table
 from abduce.scene.data import Array
 from abduce.support.errors import InputError
 
@@ -37,7 +37,7 @@ class Database:
         self.time_limit = time_limit
         self._known: dict[str, Table] = {}
         self._inputs: dict[str, Table] = {}
-        self._relations: dict[int, Relation] = {}
+        self._relations: dict[int, IndexedTable] = {}
         self._base: Database | None = None
         self._open: Collection[str] = ()
 
@@ -63,7 +63,7 @@ class Database:
         fresh._known, fresh._inputs = dict(atoms), self._inputs
         return fresh
 
-    def table(self, name: str, *kinds: Kind) -> tuple[Array, ...]:
+    def table(self, name: str, *kinds: ArgumentKind) -> tuple[Array, ...]:
         """A predicate's atoms, in no set order: a column for each argument, read as its kind."""
         predicate = f"{name}/{len(kinds)}"
         return relations.to_columns(predicate, self[predicate], kinds)
@@ -122,9 +122,11 @@ class Database:
         apart = len({mark[0] for mark in by_mark if mark}) == 1
         return self._merged(predicate, [np.concatenate(parts, axis=1)] if apart else parts)
 
-    def _relation(self, table: Table) -> Relation:
+    def _relation(self, table: Table) -> IndexedTable:
         """One for each table, so that its indexes last while it is in use."""
-        known = self._relations.pop(id(table)) if id(table) in self._relations else Relation(table)
+        known = (
+            self._relations.pop(id(table)) if id(table) in self._relations else IndexedTable(table)
+        )
         self._relations[id(table)] = known
         if len(self._relations) > _KEPT_RELATIONS:
             del self._relations[next(iter(self._relations))]
@@ -135,7 +137,7 @@ class Database:
         shape = stage.rule.shape
         assert shape.head
 
-        def lookup(read: str) -> Relation:
+        def lookup(read: str) -> IndexedTable:
             own = stage.parameters if read.startswith(PARAMETERS) else None
             return self._relation(self[read] if own is None else own)
 
@@ -221,7 +223,7 @@ class Database:
         return Source(name, _written({p: read(p) for p in sorted(predicates)}))
 
 
-def _matching(rule: Statement, atom: Atom, lookup: Lookup) -> Relation:
+def _matching(rule: Statement, atom: Atom, lookup: Lookup) -> IndexedTable:
     """The facts that have the atom's strings and numbers."""
     constants = tuple([(place, relations.code(rule.constants[n])) for place, n in atom.constants])
     return lookup(atom.predicate).where(constants)

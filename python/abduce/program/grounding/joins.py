@@ -18,15 +18,15 @@ _TRUE = np.True_
 _KEPT_INDEXES = 3
 
 
-class Relation:
+class IndexedTable:
     """A table, with what has been worked out to look things up in it."""
 
     def __init__(self, table: Table) -> None:
         self.table, self.count = table, table.shape[1]
         self._indexes: dict[tuple[int, ...], Index] = {}
-        self._selections: dict[tuple[tuple[int, int], ...], Relation] = {}
+        self._selections: dict[tuple[tuple[int, int], ...], IndexedTable] = {}
 
-    def where(self, constants: tuple[tuple[int, int], ...]) -> "Relation":
+    def where(self, constants: tuple[tuple[int, int], ...]) -> "IndexedTable":
         """The atoms with these codes at these places."""
         if not constants or not self.count:
             return self
@@ -34,7 +34,7 @@ class Relation:
             table = self.table
             for place, value in constants:
                 table = table.compress(table[place] == value, axis=1)
-            self._selections[constants] = Relation(table)
+            self._selections[constants] = IndexedTable(table)
         return self._selections[constants]
 
     def index(self, places: tuple[int, ...], lookups: int) -> Index:
@@ -51,13 +51,13 @@ class Relation:
         return (sample.max(axis=1) - sample.min(axis=1) + 1).tolist()
 
 
-Lookup = Callable[[str], Relation]
-Step = Callable[[Rows, Sequence[Relation], Lookup, frozenset[str]], None]
+Lookup = Callable[[str], IndexedTable]
+Step = Callable[[Rows, Sequence[IndexedTable], Lookup, frozenset[str]], None]
 """Changes the rows. It gets the positive atoms' facts, and the variables that are still needed."""
 
 
 @dataclass(frozen=True)
-class Pattern:
+class PlainAtom:
     """An atom whose arguments are constants, `_` and different variables."""
 
     predicate: str
@@ -104,14 +104,14 @@ class Conjunction:
     ) -> None:
         """`given` names the columns of a further table, which `rows` is handed."""
         self.scope, self.wanted = scope, frozenset(wanted)
-        self.atoms: list[Pattern] = []
+        self.atoms: list[PlainAtom] = []
         self.conditions: list[list[Condition]] = []
         """For each, the ways in which it can be applied."""
-        self.negated: list[Pattern] = []
+        self.negated: list[PlainAtom] = []
         for literal in literals:
             self._add(literal)
         if given:
-            self.atoms.append(Pattern("", (), {name: n for n, name in enumerate(given)}))
+            self.atoms.append(PlainAtom("", (), {name: n for n, name in enumerate(given)}))
         self._plans: dict[tuple[int, ...], list[tuple[Step, frozenset[str]]]] = {}
 
     def _add(self, literal: Literal) -> None:
@@ -130,7 +130,7 @@ class Conjunction:
         elif literal.text != "#true":
             raise NeedsClingo
 
-    def _pattern(self, atom: Atom) -> Pattern:
+    def _pattern(self, atom: Atom) -> PlainAtom:
         constants, variables = [], dict[str, int]()
         for place, term in enumerate(atom.arguments):
             if term.kind in ("constant", "word"):
@@ -144,13 +144,13 @@ class Conjunction:
                 variables[str(name := self.scope.fresh())] = place
                 self._compare(name, "=", term, 0)
         anonymous = any(term.kind == "anonymous" for term in atom.arguments)
-        return Pattern(atom.predicate, tuple(constants), variables, anonymous)
+        return PlainAtom(atom.predicate, tuple(constants), variables, anonymous)
 
     def _compare(self, left: Term, relation: str, right: Term, negations: int) -> None:
         rule, defined = self.scope.rule, self.scope.defined
         test = test_of(left, relation, right, rule, defined)
 
-        def check(rows: Rows, _: Sequence[Relation], __: Lookup, live: frozenset[str]) -> None:
+        def check(rows: Rows, _: Sequence[IndexedTable], __: Lookup, live: frozenset[str]) -> None:
             rows.keep(~test(rows) if negations == 1 else test(rows), live)
 
         ways = [Condition(frozenset(left.variables + right.variables), check)]
@@ -160,7 +160,7 @@ class Conjunction:
                 ways.append(Condition(frozenset(term.variables), step, str(name)))
         self.conditions.append(ways)
 
-    def rows(self, lookup: Lookup, given: Relation | None = None) -> Rows:
+    def rows(self, lookup: Lookup, given: IndexedTable | None = None) -> Rows:
         facts = [
             given if given and not atom.predicate else lookup(atom.predicate).where(atom.constants)
             for atom in self.atoms
@@ -177,7 +177,7 @@ class Conjunction:
                 break
         return rows
 
-    def _absurd(self, facts: Sequence[Relation], lookup: Lookup) -> bool:
+    def _absurd(self, facts: Sequence[IndexedTable], lookup: Lookup) -> bool:
         """Whether it asks for atoms that are in a table and also not in that very table."""
         return any(
             own is lookup(other.predicate)
@@ -186,7 +186,7 @@ class Conjunction:
             if atom.variables == other.variables and not other.constants
         )
 
-    def _plan(self, facts: Sequence[Relation]) -> list[tuple[Step, frozenset[str]]]:
+    def _plan(self, facts: Sequence[IndexedTable]) -> list[tuple[Step, frozenset[str]]]:
         """Scan the largest table, test as early as possible, and join what multiplies least."""
         atoms, conditions = list(range(len(self.atoms))), list(self.conditions)
         bound: set[str] = set()
@@ -230,7 +230,7 @@ class Conjunction:
 
 
 def _assignment(name: str, value: Callable[[Rows], Table]) -> Step:
-    def assign(rows: Rows, _: Sequence[Relation], __: Lookup, live: frozenset[str]) -> None:
+    def assign(rows: Rows, _: Sequence[IndexedTable], __: Lookup, live: frozenset[str]) -> None:
         rows.columns[name] = value(rows)
         if rows.undefined is not None:
             rows.keep(_TRUE, live)
@@ -238,10 +238,10 @@ def _assignment(name: str, value: Callable[[Rows], Table]) -> Step:
     return assign
 
 
-def _presence(atom: Pattern, wanted: bool) -> Step:
+def _presence(atom: PlainAtom, wanted: bool) -> Step:
     names, places = list(atom.variables), tuple(atom.variables.values())
 
-    def test(rows: Rows, _: Sequence[Relation], lookup: Lookup, live: frozenset[str]) -> None:
+    def test(rows: Rows, _: Sequence[IndexedTable], lookup: Lookup, live: frozenset[str]) -> None:
         own = lookup(atom.predicate).where(atom.constants)
         if not own.count or not places:
             rows.count *= bool(own.count) == wanted
@@ -252,13 +252,13 @@ def _presence(atom: Pattern, wanted: bool) -> Step:
     return test
 
 
-def _join(number: int, atom: Pattern, bound: set[str]) -> Step:
+def _join(number: int, atom: PlainAtom, bound: set[str]) -> Step:
     shared = [name for name in atom.variables if name in bound]
     places = tuple(atom.variables[name] for name in shared)
     new = {name: place for name, place in atom.variables.items() if name not in bound}
     telling = {*new, *["_"] * atom.has_anonymous}
 
-    def join(rows: Rows, facts: Sequence[Relation], _: Lookup, live: frozenset[str]) -> None:
+    def join(rows: Rows, facts: Sequence[IndexedTable], _: Lookup, live: frozenset[str]) -> None:
         own, table = facts[number], facts[number].table
         wanted = [(name, place) for name, place in new.items() if name in live]
         if own.count == 1:

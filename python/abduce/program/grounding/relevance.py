@@ -18,7 +18,7 @@ Reach = tuple[tuple[int, ...], Table]
 """Some places of a predicate, and the values that can stand there. The rest may be anything."""
 
 
-class Relaxation:
+class Relevance:
     """For `rules`, which derive the `unsettled` predicates. All other predicates are known."""
 
     def __init__(

@@ -117,11 +117,6 @@ class Atom:
         """The arguments that tell its facts apart."""
         return frozenset(a for a in self.arguments if not a.is_constant)
 
-    @property
-    def is_plain(self) -> bool:
-        names = [a for a in self.arguments if a.kind not in ("constant", "anonymous")]
-        return len(set(names)) == len(names) and all(name.is_variable for name in names)
-
 
 class Guard(typing.NamedTuple):
     """`term relation` before an aggregate, or `relation term` after it."""
@@ -270,12 +265,6 @@ class Shape:
     def required(self) -> tuple[Atom, ...]:
         """The atoms that must be true for it to fire."""
         return tuple(literal.atom for literal in self.body if literal.binds and literal.atom)
-
-    @cached_property
-    def plain_atoms(self) -> tuple[tuple[int, Atom], ...]:
-        """By place in the body, the required atoms of only constants and different variables."""
-        positive = ((n, x.atom) for n, x in enumerate(self.body) if x.binds and x.atom)
-        return tuple((number, atom) for number, atom in positive if atom.is_plain)
 
     @cached_property
     def heads(self) -> tuple[Atom, ...]:

@@ -77,7 +77,7 @@ def optimise_apart(
 ) -> Solution:
     """As `optimise`, with the atoms of the `shown` predicates."""
     control = driver.ground(sources, observer=(recorder := _Recorder()))
-    search, statuses = _Search(recorder.facts, Limit(time_limit, CONFLICTS)), set[Status]()
+    search, statuses = _Parts(recorder.facts, Limit(time_limit, CONFLICTS)), set[Status]()
     for batch in _batches(recorder.groups()):
         together = [statement for group in batch for statement in group]
         if len(batch) == 1 or not search.proves(together, _GLANCE, _BY_CORES):
@@ -110,7 +110,7 @@ def _batches(groups: list[list[Ground]]) -> Iterator[list[list[Ground]]]:
         yield batch
 
 
-class _Search:
+class _Parts:
     def __init__(self, facts: set[int], limit: Limit) -> None:
         self.facts, self.limit = facts, limit
         self.true: set[int] = set(facts)

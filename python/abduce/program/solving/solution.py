@@ -8,7 +8,7 @@ import clingo
 
 from abduce.program import driver, relations
 from abduce.program.language.source import Source
-from abduce.program.relations import Kind, Table
+from abduce.program.relations import ArgumentKind, Table
 from abduce.program.solving.limit import CONFLICTS, Limit
 from abduce.program.solving.shots import searched
 from abduce.scene.data import Array
@@ -28,7 +28,7 @@ class Solution:
     def __getitem__(self, predicate: str) -> Table:
         return self.atoms.get(predicate, relations.empty(predicate))
 
-    def table(self, name: str, *kinds: Kind) -> tuple[Array, ...]:
+    def table(self, name: str, *kinds: ArgumentKind) -> tuple[Array, ...]:
         """A predicate's shown atoms: a column for each argument, read as its kind."""
         predicate = f"{name}/{len(kinds)}"
         return relations.to_columns(predicate, self[predicate], kinds)

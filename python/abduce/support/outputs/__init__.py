@@ -13,7 +13,7 @@ from abduce.support.outputs.gate import (
     together,
     write_text,
 )
-from abduce.support.outputs.kinds import FILE, PAGE, Folder, Kind
+from abduce.support.outputs.kinds import FILE, PAGE, Folder, OutputKind
 from abduce.support.outputs.marks import is_marked, is_own
 from abduce.support.outputs.streams import is_stream
 
@@ -21,7 +21,7 @@ __all__ = [
     "FILE",
     "PAGE",
     "Folder",
-    "Kind",
+    "OutputKind",
     "command",
     "is_marked",
     "is_own",

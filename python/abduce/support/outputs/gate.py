@@ -9,7 +9,7 @@ from pathlib import Path
 from abduce.support import interrupts
 from abduce.support.files import Reads, Stamp, records, stamp, would_join, would_lose
 from abduce.support.outputs import drafts, marks, rule
-from abduce.support.outputs.kinds import FILE, Kind
+from abduce.support.outputs.kinds import FILE, OutputKind
 
 _PYTHON = "Python"
 
@@ -64,7 +64,7 @@ def _running(writer: str) -> Iterator[_Run]:
             draft.discard()
 
 
-def plan(path: Path, kind: Kind = FILE) -> None:
+def plan(path: Path, kind: OutputKind = FILE) -> None:
     """Refuse now what writing would refuse, and from now on refuse to read what it will replace."""
     with _running(_PYTHON) as run:
         target = rule.Target(path, kind, run.writer)
@@ -103,7 +103,7 @@ def _among_models(target: rule.Target, home: Path, reads: Reads) -> bool:
 
 
 @contextmanager
-def replacing_file(path: Path, kind: Kind = FILE) -> Iterator[Path]:
+def replacing_file(path: Path, kind: OutputKind = FILE) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` when the run succeeds."""
     with _running(_PYTHON) as run:
         if drafts.is_draft(path):  # A part of a folder that has passed the gate.
@@ -126,7 +126,7 @@ def replacing_file(path: Path, kind: Kind = FILE) -> Iterator[Path]:
             raise
 
 
-def replacing_folder(path: Path, kind: Kind) -> AbstractContextManager[Path]:
+def replacing_folder(path: Path, kind: OutputKind) -> AbstractContextManager[Path]:
     """Yield a scratch folder that takes the place of `path` when the run succeeds.
 
     An earlier folder that has been edited is kept as NAME.previous (or NAME.previous-2, and so on).
@@ -135,7 +135,7 @@ def replacing_folder(path: Path, kind: Kind) -> AbstractContextManager[Path]:
     return replacing_file(path, kind)
 
 
-def write_text(path: Path, text: str, kind: Kind = FILE) -> None:
+def write_text(path: Path, text: str, kind: OutputKind = FILE) -> None:
     with replacing_file(path, kind) as draft:
         draft.write_text(text, encoding="utf-8")
 

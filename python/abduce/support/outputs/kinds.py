@@ -9,7 +9,7 @@ Role = Literal["predictions", "truth", "fused", "table", "other"]
 
 
 @dataclass(frozen=True)
-class Kind:
+class OutputKind:
     name: str = "a file"
     """As messages say it. It is stored with an output, so it must not be reworded."""
     role: Role = "table"
@@ -22,20 +22,20 @@ class Kind:
     """Knows an earlier output by its content, since 0.1.0 marked no single files."""
 
 
-FILE = Kind()
-PAGE = Kind("a report", "other")
+FILE = OutputKind()
+PAGE = OutputKind("a report", "other")
 
 
 class Folder:
     """The folders that are not detections."""
 
-    DEMO = Kind("the demo", "other", "NEXT_STEPS.txt")
-    MODEL = Kind("a fusion model", "other", "manifest.json")
-    AUDIT_MODEL = Kind("an audit model", "other", "figures.json")
-    HEADS = Kind("image heads", "other", "heads.json")
-    DRAWINGS = Kind("drawn images", "other", "labels.csv")
-    CLINGO = Kind("an export for clingo", "other", "README.txt")
-    PYREASON = Kind("an export for PyReason", "other", "names.json")
+    DEMO = OutputKind("the demo", "other", "NEXT_STEPS.txt")
+    MODEL = OutputKind("a fusion model", "other", "manifest.json")
+    AUDIT_MODEL = OutputKind("an audit model", "other", "figures.json")
+    HEADS = OutputKind("image heads", "other", "heads.json")
+    DRAWINGS = OutputKind("drawn images", "other", "labels.csv")
+    CLINGO = OutputKind("an export for clingo", "other", "README.txt")
+    PYREASON = OutputKind("an export for PyReason", "other", "names.json")
 
 
-FOLDERS = [kind for kind in vars(Folder).values() if isinstance(kind, Kind)]
+FOLDERS = [kind for kind in vars(Folder).values() if isinstance(kind, OutputKind)]

@@ -7,7 +7,7 @@ import hashlib
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from abduce.support.outputs.kinds import FOLDERS, Kind
+from abduce.support.outputs.kinds import FOLDERS, OutputKind
 
 IN_FOLDER = ".checksum"
 _BESIDE = ".abduce"
@@ -38,7 +38,7 @@ def is_marked(output: Path) -> bool:
     return read(output.resolve()) is not None
 
 
-def of(content: Path, kind: Kind, writer: str) -> Mark:
+def of(content: Path, kind: OutputKind, writer: str) -> Mark:
     return Mark(_checksum(content), kind.name, writer)
 
 
@@ -56,13 +56,13 @@ def unchanged(output: Path) -> bool:
     return not linked and mark.checksum == _checksum(output)
 
 
-def is_own(file: Path, kind: Kind) -> bool:
+def is_own(file: Path, kind: OutputKind) -> bool:
     """Whether a file is an earlier output of this kind, as it was written."""
     file = file.resolve()
     return (mark := read(file)) is not None and mark.kind == kind.name and unchanged(file)
 
 
-def folder_kind(folder: Path, mark: Mark, expected: Kind) -> str:
+def folder_kind(folder: Path, mark: Mark, expected: OutputKind) -> str:
     """The kind that a folder's mark states or, if it states none, that its files show."""
     shown = (kind.name for kind in (*FOLDERS, expected) if any(folder.glob(kind.sign or "")))
     return mark.kind or next(shown, "another kind of output")

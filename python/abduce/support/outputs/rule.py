@@ -9,14 +9,14 @@ from pathlib import Path
 from abduce.support.errors import InputError
 from abduce.support.files import Stamp, stamp
 from abduce.support.outputs import marks, places, streams
-from abduce.support.outputs.kinds import Kind
+from abduce.support.outputs.kinds import OutputKind
 
 
 @dataclass(frozen=True)
 class Target:
     path: Path
     """As the user gave it."""
-    kind: Kind
+    kind: OutputKind
     writer: str
     """The command, or "Python"."""
 
@@ -98,7 +98,7 @@ def _check_folder(target: Target) -> None:
         raise target.refusal("would be replaced while you are in it; run from outside it")
 
 
-def _takes_truths_name(path: Path, kind: Kind) -> bool:
+def _takes_truths_name(path: Path, kind: OutputKind) -> bool:
     """`labels.csv` does not count, being a natural name for a classifier's fused labels."""
     return kind.role != "truth" and places.is_truth(path) and path.stem != "labels"
 
