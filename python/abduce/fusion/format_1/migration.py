@@ -5,111 +5,101 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from abduce.fusion.format_1.bridges import IN_BODIES, IN_HEADS, bridges_for
+from abduce.fusion.format_1.edits import Edits, edits_of
+from abduce.fusion.format_1.files import METHODS, File, files_run, free_path
+from abduce.fusion.format_1.names import FIXED, taken_constants, taken_predicates
+from abduce.fusion.format_1.notices import warn
+from abduce.fusion.format_1.originals import SUCCESSORS
+from abduce.fusion.format_1.renaming import renamed
 from abduce.fusion.model.rule_files import (
+    FORMER,
+    KNOWLEDGE,
     WEIGHTS,
     file_stems,
+    is_context,
     is_users,
     method_rules,
     shipped,
     written,
 )
-from abduce.fusion.reasoning.definitions import RETIRED
-from abduce.program.language.passages import Passage, passages, without
-from abduce.program.language.source import Source
-from abduce.program.language.syntax import Statement
+from abduce.program.language.passages import without
+from abduce.program.language.source import Source, code_of
 from abduce.program.language.terms import SCALE
+from abduce.support.errors import InputError
 from abduce.support.resources import LOGIC
 
 log = logging.getLogger(__name__)
 
 _FIGURES = ("usual_dispute", "usual_f1", "coverage")
-_REPLACED = {
-    "helper.lp": "helper.lp",
-    "predictions.lp": "predictions.lp",
-    "decision.lp": "decision.lp",
-    "default/correction.lp": "default/correction.lp",
-    "default/weighted_votes.lp": "default/attack.lp",
-    "paper/highest_score.lp": "paper/highest_score.lp",
-}
-"""Each shipped file of format 1, and the file that has those of its rules that live on."""
-_REWORDED = ("corrected/4", "never_accept/2")
-"""Their rules now read a limit from policy.lp, and are otherwise the same."""
 
 
 def rules_of(folder: Path, manifest: dict[str, Any], files: dict[str, Source]) -> dict[str, Source]:
     """Hand edits are carried over, and any that cannot be is named in a warning."""
+    if not files:
+        raise InputError(f"{folder / 'rules'}: has no rule files; fit the model again")
     log.info(
         "%s is in format 1: it keeps its networks, and needs `abduce fit` again to have "
         "named reasons with learned weights",
         folder,
     )
+    stems = file_stems([member["name"] for member in manifest["members"]])
+    fitted = {"domain.lp", *(f"{method}/errors_{stem}.lp" for method in METHODS for stem in stems)}
+    for path in sorted({*fitted, *SUCCESSORS} - files.keys()):
+        warn(
+            str(folder / "rules" / path), "is missing: its rules run only if another file has them"
+        )
+
+    edits = edits_of(folder / "rules", files_run(files))
+    rules = _todays_rules(manifest) | bridges_for(edits)
+    gone = [found for rule in edits.removed if (found := rule.successor())]
+    for path in {path for path, _ in gone}:
+        rules[path] = without(rules[path], [passage for own, passage in gone if own == path])
+    for file, source in _reworded(edits):
+        if file.path in fitted or file.path.startswith(f"{KNOWLEDGE}/"):
+            rules[file.path] = source
+        elif code_of(source.text).strip():
+            rules[free_path(_path_of(file, edits), rules)] = source
+    return rules
+
+
+def _todays_rules(manifest: dict[str, Any]) -> dict[str, Source]:
     figures = {name: manifest[name] for name in _FIGURES if name in manifest}
     lines = [f"learned({name}, {round(SCALE * float(value))})." for name, value in figures.items()]
     lines += ["has_joint_network."] * bool(manifest.get("joint"))
     rules = shipped("helper") | method_rules(bool(manifest.get("boxes")))
     rules["default/networks.lp"] = Source.read(LOGIC / "format_1" / "networks.lp")
-    rules |= written(
+    return rules | written(
         {WEIGHTS: "\n".join(["% What `fit` learned besides the networks.", *lines, ""])}
     )
 
-    stems = file_stems([member["name"] for member in manifest["members"]])
-    errors = (f"{method}/errors_{stem}.lp" for method in ("default", "paper") for stem in stems)
-    for path in sorted({*errors, *_REPLACED} - files.keys()):
-        log.warning("%s is missing, so its rules count as removed", folder / "rules" / path)
-    for path, successor in _REPLACED.items():
-        original = Source.read(LOGIC / "format_1" / Path(path).name)
-        own = files.get(path, Source(str(folder / "rules" / path), ""))
-        if own.text != original.text:
-            rules[successor], added = _carried(own, original, rules[successor])
-            rules[path.replace(".lp", "_edits.lp")] = added
-    for path, source in files.items():
-        if path not in _REPLACED:
-            taken = path in rules  # By a file that format 1 did not have.
-            kept = _runnable(source) if taken or is_users(path) or path == "domain.lp" else source
-            rules[path.replace(".lp", "_own.lp") if taken else path] = kept
-    return rules
+
+def _reworded(edits: Edits) -> Iterator[tuple[File, Source]]:
+    """Each file with only the statements that are kept, on their lines and in today's words."""
+    statements = [s for own in edits.kept.values() for passage in own for s in passage.statements]
+    taken, constants = taken_predicates(statements), taken_constants(statements)
+    for file, kept in edits.kept.items():
+        text = file.source.text
+        for passage in reversed(file.passages):
+            shape, own = passage.first.shape, text[passage.start : passage.end]
+            heads, reads = IN_HEADS | taken, IN_BODIES | taken
+            if "trusted/3" in shape.derives:  # An export's decision cannot read the open choice.
+                reads["accept_at/3"] = "relies_on"
+            if passage not in kept or passage in edits.settings:
+                own = edits.settings.get(passage, "") + "\n" * own.count("\n")
+            elif constants or {*shape.derives, *shape.reads, shape.name} & {*heads, *reads}:
+                own = renamed(own, heads, reads, constants)
+            text = text[: passage.start] + own + text[passage.end :]
+        yield file, Source(file.source.name, text)
 
 
-def _carried(own: Source, original: Source, successor: Source) -> tuple[Source, Source]:
-    """The successor less what the user removed, and what the user added."""
-    before, now = passages(original), passages(own)
-    meanings = [{passage.meaning for passage in side} for side in (before, now)]
-    added = [passage for passage in now if passage.meaning not in meanings[0]]
-    removed, lost = [], set[str]()
-    for passage in (p for p in before if p.meaning not in meanings[1] and p.first.shape.derives):
-        if found := list(_counterparts(passage.first, successor)):
-            removed += found
-            continue
-        lost |= (derived := passage.first.shape.derives)
-        place = next((p.first.place for p in added if p.first.shape.derives & derived), own.name)
-        _left_out(
-            place, f"the change to the rule for {min(derived)}", "that rule has been redesigned"
-        )
-    left = [p for p in now if p not in added or p.first.shape.derives & lost]
-    return without(successor, removed), _runnable(without(own, left))
-
-
-def _counterparts(rule: Statement, successor: Source) -> Iterator[Passage]:
-    for passage in passages(successor):
-        shape = passage.first.shape
-        reworded = shape.derives == rule.shape.derives and shape.reads >= rule.shape.reads
-        if passage.meaning == rule.meaning or (reworded and min(shape.derives) in _REWORDED):
-            yield passage
-
-
-def _runnable(source: Source) -> Source:
-    """Without the rules that use a predicate which is gone."""
-    if not any(predicate.partition("/")[0] in source.text for predicate in RETIRED):
-        return source
-    found, gone = passages(source), []
-    own = {p for passage in found for p in passage.first.shape.derives} - {"evidence/4"}
-    for passage in found:
-        shape = passage.first.shape
-        if used := sorted((shape.reads | shape.derives) & RETIRED.keys() - own):
-            _left_out(passage.first.place, "this rule", f"{used[0]} is gone; {RETIRED[used[0]]}")
-            gone.append(passage)
-    return without(source, gone)
-
-
-def _left_out(place: str, what: str, cause: str) -> None:
-    log.warning("warning: %s: %s cannot be carried over from format 1: %s", place, what, cause)
+def _path_of(file: File, edits: Edits) -> str:
+    """One that marks it as the user's, unless it defines what such a file no longer may."""
+    folder = f"{file.methods[0]}/" if len(file.methods) == 1 else ""
+    name = file.path.rpartition("/")[2]
+    fixed = FIXED | {"nothing/1", "bar/2", "ignored/2", "reliability/4"}  # Bridges define these.
+    if any(passage.first.shape.derives & fixed for passage in edits.kept[file]):
+        return f"{folder}{FORMER}/{name}"
+    if file.path in SUCCESSORS:
+        return file.path.removesuffix(".lp") + "_edits.lp"
+    return file.path if is_users(file.path) and not is_context(file.path) else f"{folder}own_{name}"

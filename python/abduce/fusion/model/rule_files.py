@@ -24,6 +24,8 @@ CHOICE = f"{KNOWLEDGE}/errors_from.lp"
 
 OWN = "default/own"
 """The folder of the files that `fit --rules` was given."""
+FORMER = "format_1"
+"""The folders of the rules that keep a format 1 model's hand edits working."""
 WEIGHTS = "default/weights.lp"
 COVERAGE = "default/coverage.lp"
 
@@ -122,4 +124,5 @@ def is_users(path: str) -> bool:
     """Whether the file is neither shipped nor rendered from what was learned."""
     made = path in (WEIGHTS, COVERAGE, "default/boxes.lp", "default/networks.lp")
     made |= bool(re.match(rf"(default|paper)/errors_|{KNOWLEDGE}/(?!candidates_)", path))
+    made |= FORMER in path.split("/")[:-1]
     return not made and not (LOGIC / "fusion" / path).is_file()

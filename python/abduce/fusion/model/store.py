@@ -79,7 +79,6 @@ def load(folder: Path) -> tuple[Learned, dict[str, Source], dict[str, Any]]:
             )
         if manifest["format"] == 1:
             manifest["networks"] = {name: manifest.get(name) for name in ("context", "joint")}
-            manifest["rules"] = ["helper.lp", "domain.lp", "predictions.lp", "decision.lp"]
         learned = msgspec.convert(manifest, Learned, dec_hook=array)
         needed = msgspec.convert(manifest.get("rules", []), list[str])
     except (msgspec.MsgspecError, RecursionError) as error:
