@@ -35,7 +35,6 @@ default(witness_iou, 500).
 default(outvoted_limit, 400).
 % The scene is under attack if its share of disputed objects is above
 % usual_dispute * attack_factor + attack_margin.
-default(usual_dispute, 50).
 default(attack_factor, 2000).
 default(attack_margin, 30).
 
@@ -48,6 +47,9 @@ default(neighbour_vote, 100).
 default(lowest_bar, 200).
 % That F1 is drawn towards usual_f1 by so many objects, so that one frame cannot move it far.
 default(usual_objects, 200).
+
+% `fit` learns these three, so on a fitted model change them with set/2 or in default/weights.lp.
+default(usual_dispute, 50).
 default(usual_f1, 700).
 % The share of true objects that get a right candidate.
 default(coverage, 880).

@@ -47,5 +47,6 @@ def test_its_examples_run(caplog):
         regions=ROAD,
         images={0: ImageInfo(attributes={"light": "night"})},
     )
-    assert sorted(fused.reasoning.table("error", str, str, int)[0]) == ["a", "a", "a", "b"]
+    assert sorted(fused.reasoning.table("error", str, str, int)[0]) == ["a", "b"]
+    assert "a" not in fused.reasoning.table("say", str, str, int, int)[0]
     assert "warning" not in caplog.text

@@ -6,6 +6,7 @@ import pytest
 from clingo import ast
 
 from abduce.fusion.reasoning.files import deduce_files
+from abduce.fusion.reasoning.slips import slips
 from abduce.program.driver import Source, ground
 from abduce.program.grounding.database import Database
 from abduce.program.language import parsing
@@ -108,7 +109,7 @@ def solved(rules, solver="ip"):
 
 def test_a_negated_atom_needs_no_positive_one():
     rules = "-real(2). error(M,C,O) :- predicts(M,C,O), -real(O)."
-    assert solved(rules).deduction.program.warnings((), (), ()) == []
+    assert slips(solved(rules).deduction.program, (), (), ()) == []
 
 
 @pytest.mark.parametrize(

@@ -29,11 +29,13 @@ class_recurs(Class, Object, 1000 - 2000 / (Boxes + 1)) :-
 
 reason(Class, Object, other_boxes_have_its_class, Degree) :-
     class_recurs(Class, Object, Degree), Degree > 0.
+recurs_more(Class, Object, Rival, Degree * (Own - Theirs) / 1000) :-
+    label_dispute(Class, Object, Rival, Degree),
+    class_recurs(Class, Object, Own),
+    class_recurs(Rival, Object, Theirs).
 reason(Class, Object, more_boxes_have_its_class_than_the_rival, Sum) :-
     disputed_label(Class, Object, _),
-    Sum = #sum { Degree * (Own - Theirs) / 1000, Rival :
-                 label_dispute(Class, Object, Rival, Degree),
-                 class_recurs(Class, Object, Own), class_recurs(Rival, Object, Theirs) }.
+    Sum = #sum { Lead, Rival : recurs_more(Class, Object, Rival, Lead) }.
 
 % What these are worth where `fit` has no shared images to attack.
 prior_weight(disputed, 2000).

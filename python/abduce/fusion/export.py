@@ -11,7 +11,10 @@ import numpy as np
 
 from abduce.fusion.labels import Placing
 from abduce.fusion.reasoning import Reasoning
+from abduce.fusion.vocabulary import VOCABULARY
 from abduce.program import driver, relations
+from abduce.program.language.analysis import Program
+from abduce.program.language.source import Source
 from abduce.program.solving import Solution
 from abduce.scene.data import Detections
 from abduce.scene.naming import id_array
@@ -39,7 +42,9 @@ To turn the answer into fused detections, here:
 def write_export(reasoning: Reasoning, placing: Placing, folder: Path) -> None:
     places = ["on_image/2", *["box/5"] * (placing.box is not None)]
     columns = {name: _plain(value) for name, value in vars(placing).items()}
-    table = msgspec.json.encode({"format": _FORMAT, **columns}).decode()
+    facts, read = reasoning.deduction.facts, reasoning.deduction.program.read
+    left_out = sorted((facts.keys() | VOCABULARY.keys()) - {*read, *places})
+    table = msgspec.json.encode({"format": _FORMAT, "unmeasured": left_out, **columns}).decode()
     driver.export(reasoning.sources(places), folder, notes=_NOTES, beside={PLACING: table})
 
 
@@ -73,6 +78,7 @@ def _read_placing(folder: Path) -> Placing:
         stored = msgspec.json.decode(read_text(path), type=dict)
         if stored["format"] != _FORMAT:
             raise InputError(f"{path}: has format {stored['format']}; export the run again")
+        _refuse_unmeasured(folder, set(stored["unmeasured"]))
         values = {field.name: stored[field.name] for field in fields(Placing)}
         values |= {name: tuple(values[name]) for name in ("models", "classes", "category_ids")}
         values |= {n: np.array(values[n], np.intp) for n in ("model", "image", "label", "object")}
@@ -87,6 +93,19 @@ def _read_placing(folder: Path) -> Placing:
     except (msgspec.MsgspecError, RecursionError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: is damaged ({error}); export the run again") from None
     return Placing(**values)
+
+
+def _refuse_unmeasured(folder: Path, unmeasured: set[str]) -> None:
+    """An export holds only the measures that its rules read when it was made."""
+    files = (path for path in sorted(folder.glob("*.lp")) if not path.name.endswith("_facts.lp"))
+    program = Program(list(map(Source.read, files)))
+    unmeasured = unmeasured - program.facts.keys() - program.deriving.keys()
+    for rule in program.rules:
+        for predicate in sorted(rule.shape.reads & unmeasured):
+            raise InputError(
+                f"{rule.place}: the export holds no {predicate}, because no rule read it then: "
+                "give this rule to `abduce fuse --rules`, and export again"
+            )
 
 
 def _last_model(output: str, name: str) -> Solution:

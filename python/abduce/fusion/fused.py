@@ -70,12 +70,20 @@ class Fused:
         return both.take(both.score >= min_score).in_order()
 
     def rejected(self, top: float) -> Labels:
-        """The candidates that got no label, with scores below `top`. One with no vote has 0."""
+        """The candidates that got no label, less those that a rule drops.
+
+        Each scores below `top` and below its class's bar. One with no vote has 0.
+        """
         keys = np.array([self.row_label, self.run.placing.object])
-        rows = np.flatnonzero(find(keys, self.reasoning.table("label", self.classes, int)) < 0)
+        settled = (self.reasoning.table(name, self.classes, int) for name in ("label", "dropped"))
+        rows = np.flatnonzero(np.all([find(keys, table) < 0 for table in settled], axis=0))
         samples, group = np.unique(Index(keys[:, rows]).group, return_inverse=True)
         keys = keys[:, rows[samples]]
         *scored, chance = self.reasoning.table("chance", self.classes, int, int)
         chance = np.append(chance.clip(0, SCALE), 0)[find(keys, scored)] / SCALE
-        score = np.minimum(chance, top * (0.9 + 0.09 * chance))
+        *barred, bar = self.reasoning.table("bar_in_force", self.classes, int)
+        bar = np.append(bar, 0)[find(keys[:1], barred)] / SCALE
+        score = np.minimum(
+            chance, np.where(bar > 0, bar.clip(max=top), top) * (0.9 + 0.09 * chance)
+        )
         return self.run.placing.merged(list(keys), rows, group, score)

@@ -30,6 +30,7 @@ from abduce.fusion.model.rule_files import (
 )
 from abduce.fusion.reasoning import Rules
 from abduce.fusion.reasoning.definitions import (
+    SETTINGS,
     check_definitions,
     check_settings,
     check_values,
@@ -265,7 +266,10 @@ class Fuser:
         own = {source.name for source in screen([*self.own_files(method), *extra])}
         fitted = {source.name for path, source in self.files.items() if path.startswith(OWN)}
         check_definitions(rules, own, MEASURED)
-        check_settings(rules, settings_for(method))
+        boxes = self.learned.boxes or not self.learned.classes  # With no predictions it is unknown.
+        check_settings(rules, settings_for(method, boxes), boxes)
+        if fitted and method == "paper":
+            self._tell(f"the method paper does not use {listing(sorted(fitted))}, from fit --rules")
         if method == "default" and "weight_in_force/2" in rules.deriving:
             check_weights(rules, own, fitted)
         self._checked.add(rules)
@@ -289,7 +293,7 @@ def _beforehand(
             )
     names = {"model/1": models, "class/1": classes}
     known = Database(rules, {p: (Names(np.arange(len(own)), own),) for p, own in names.items()})
-    check_values(known, ["set/2"])
+    check_values(known, SETTINGS)
     policy, stated = Policy.of(known), rules.facts.keys() | rules.deriving.keys()
     if "exclusive/2" in rules.guessed or stated.isdisjoint({"coexist/2", "is_a/2"}):
         return policy, None

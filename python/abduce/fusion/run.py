@@ -17,7 +17,7 @@ from abduce.fusion.measure.evidence import Recipe, without_models
 from abduce.fusion.measured import MeasuredScene
 from abduce.fusion.model.learned import EPSILONS
 from abduce.fusion.reasoning import Deduction, Reasoning, Rules, deduce
-from abduce.fusion.reasoning.definitions import check_values
+from abduce.fusion.reasoning.definitions import check_outcome
 from abduce.program.language.terms import SCALE
 from abduce.scene.data import Scene
 from abduce.support.errors import InputError
@@ -97,7 +97,7 @@ class Run(MeasuredScene):
         return run.outcome(reasoning)
 
     def outcome(self, reasoning: Reasoning) -> Fused:
-        check_values(reasoning.atoms)
+        check_outcome(reasoning.atoms)
         return Fused(self, reasoning)
 
     def delta(self, deduction: Deduction) -> Fraction:

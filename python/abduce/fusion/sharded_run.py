@@ -22,7 +22,7 @@ from abduce.fusion.fused import Fused
 from abduce.fusion.labels import Labels, joined_labels
 from abduce.fusion.measure.evidence import Recipe, RowEvidence
 from abduce.fusion.reasoning import Deduction, Reasoning
-from abduce.fusion.reasoning.definitions import check_values
+from abduce.fusion.reasoning.definitions import check_outcome
 from abduce.fusion.reasoning.task import Task
 from abduce.fusion.run import Run, Share
 from abduce.fusion.shards import Measures, Shard
@@ -132,7 +132,7 @@ def _counts(fused: Fused) -> Array:
 
 
 def _outcome(fused: Fused) -> tuple[Labels, Array]:
-    check_values(fused.reasoning.atoms)
+    check_outcome(fused.reasoning.atoms)
     return fused.decisions, _narrow(fused.row_label)
 
 

@@ -9,6 +9,7 @@ from abduce.fusion.fuser import Fuser
 from abduce.fusion.measure.evidence import Method
 from abduce.fusion.reasoning import Reasoning, Rules
 from abduce.fusion.reasoning.files import rules_of_files
+from abduce.fusion.reasoning.slips import slips
 from abduce.fusion.unlabelled import from_scene
 from abduce.program.grounding import provenance
 from abduce.program.grounding.provenance import Instance
@@ -33,8 +34,8 @@ def check(
     sources: Sequence[Source], fuser: Fuser | None = None, method: Method = "default"
 ) -> Findings:
     """Check the sources among a model's rules, or among the shipped ones."""
-    if fuser is None and "predicts/3" in (stated := rules_of_files(sources)).facts:
-        return _findings(stated, stated.warnings((), (), ()))  # A task for `abduce solve`.
+    if fuser is None and _is_whole_task(stated := rules_of_files(sources)):
+        return _findings(stated, slips(stated, (), (), ()))
     nothing = Detections(np.empty(0, np.int64), np.empty(0, np.int64))
     scene = fuser.align(dict.fromkeys(fuser.models, nothing)) if fuser else align({"": nothing})
     run = (fuser or from_scene(scene)).prepare(scene, method=method, rules=sources)
@@ -42,7 +43,13 @@ def check(
     models, classes = (
         [*map(term, names)] if fuser else [] for names in (scene.models, scene.classes)
     )
-    return _findings(run.rules, run.rules.warnings(run.deduce().facts, models, classes))
+    return _findings(run.rules, slips(run.rules, run.deduce().facts, models, classes))
+
+
+def _is_whole_task(rules: Rules) -> bool:
+    """Whether it is a task for `abduce solve`, written by hand or exported."""
+    exported = "detects/3" in rules.facts and "predicts/3" in rules.deriving
+    return exported or "predicts/3" in rules.facts
 
 
 def _findings(rules: Rules, warnings: list[str]) -> Findings:

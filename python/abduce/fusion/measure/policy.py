@@ -5,6 +5,7 @@ from functools import cache
 
 from abduce.program.grounding.database import Database
 from abduce.program.language.analysis import Program
+from abduce.program.language.lint import last_mention
 from abduce.program.language.source import Source
 from abduce.program.language.terms import SCALE
 from abduce.support.errors import InputError
@@ -30,13 +31,15 @@ class Policy:
         settings = dict(zip(*atoms.table("setting", str, int), strict=True))
         for name in (field.name for field in fields(cls)):
             if not 0 <= settings.get(name, -1) <= SCALE:
-                raise InputError(f"policy.lp: the setting {name} needs a value from 0 to {SCALE}")
+                place = last_mention(atoms.program, name)
+                raise InputError(f"{place}: the setting {name} needs a value from 0 to {SCALE}")
         return cls(*(int(settings[field.name]) / SCALE for field in fields(cls)))
 
 
-def settings_for(method: str) -> list[str]:
+def settings_for(method: str, boxes: bool) -> list[str]:
     """The names of those that a method measures with."""
-    return [f.name for f in fields(Policy) if (f.name == "paper_iou") == (method == "paper")]
+    names = [field.name for field in fields(Policy) if boxes]
+    return [name for name in names if (name == "paper_iou") == (method == "paper")]
 
 
 @cache

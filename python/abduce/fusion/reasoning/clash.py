@@ -7,7 +7,7 @@ from fractions import Fraction
 import clingo
 
 from abduce.fusion.reasoning.rules import Rules
-from abduce.fusion.reasoning.shipped import encodings, label_encoding
+from abduce.fusion.reasoning.shipped import encodings, is_shipped, label_encoding
 from abduce.program import solving
 from abduce.program.driver import Source, ground
 from abduce.program.grounding import provenance
@@ -84,7 +84,15 @@ def _from_search(
         shipped = {source.name for source in (*encodings(), label_encoding())}
         searching = [rule for rule in deduction.program.searching if rule in search]
         own = [rule for rule in searching if rule.source not in shipped]
-        yield from (f"  {rule}" for rule in own or searching)
+        program = deduction.program
+        loops = [r for r in search if r.shape.derives & program.closure(r.shape.reads)]
+        if loops := [rule for rule in loops if not is_shipped(rule) and rule not in own]:
+            yield from (f"  {rule}" for rule in (*own, *loops))
+            yield f"    {min(loops[0].shape.derives)} changes what this rule reads"
+            if "predicts/3" in loops[0].shape.reads:
+                yield "    read detects/3 for what a model said before any correction"
+        else:
+            yield from (f"  {rule}" for rule in own or searching)
         return
     for literal in core[:_ATTEMPTS]:
         if literal in core and (

@@ -1,6 +1,8 @@
 """Definitions in a user's rule files that could have no effect, or no single meaning."""
 
+import re
 from collections.abc import Collection, Iterator
+from typing import NoReturn
 
 import numpy as np
 
@@ -10,8 +12,9 @@ from abduce.program.grounding.database import Database
 from abduce.program.index import Index
 from abduce.program.language.analysis import Program
 from abduce.program.language.lint import first_mention, hint_at
+from abduce.program.language.stages import Stage
 from abduce.program.language.syntax import Statement
-from abduce.program.relations import TERMS, text_of
+from abduce.program.relations import TERMS, Table, text_of
 from abduce.support.errors import InputError
 
 YOURS = frozenset(
@@ -33,6 +36,9 @@ RETIRED = {
 }
 _ONE_VALUE = {
     "set/2": ("set/2", 0),
+    "default/2": ("default/2", 0),
+    "learned/2": ("learned/2", 0),
+    "learned_weight/2": ("learned_weight/2", -TERMS),
     "nothing/1": ("own_nothing/1", 0),
     "bar/2": ("own_bar/2", 0),
     "class_cost/2": ("class_cost/2", 1),
@@ -41,6 +47,17 @@ _ONE_VALUE = {
     "reliability/4": ("own_reliability/4", 0),
 }
 """Where the user's values are found, and the lowest that makes sense."""
+SETTINGS = ("set/2", "default/2", "learned/2")
+_NUMBERS = {
+    "reason/3": {1: "object"},
+    "reason/4": {1: "object", 3: "degree"},
+    "dropped/2": {1: "object"},
+    "error/3": {2: "object"},
+    "no_say/3": {2: "object"},
+}
+
+Signature = tuple[str, int]
+"""A term's name, and how many arguments it has."""
 
 
 def check_definitions(rules: Program, own: Collection[str], measured: Collection[str]) -> None:
@@ -73,31 +90,58 @@ def check_definitions(rules: Program, own: Collection[str], measured: Collection
 
 def check_weights(rules: Program, own: Collection[str], fitted: Collection[str]) -> None:
     """Each of the user's reasons needs a weight, unless `fit` saw it, and each weight a reason."""
-    reasons = list(reason_names(rules))
-    weighed = {name for p in ("weight", "learned_weight") for _, name in _names(rules, p, 0)}
-    known = {name for _, name in reasons}
+    reasons, stated = list(_terms(rules, "reason", 2)), list(_terms(rules, "weight", 0))
+    weighed = {name for _, name in (*stated, *_terms(rules, "learned_weight", 0))}
     unfitted = set(own).difference(fitted)
     for statement, name in reasons:
-        if name and statement and statement.source in unfitted and not weighed & {name, None}:
+        has_weight = weighed & {name, None} if name else stated
+        if statement and statement.source in unfitted and not has_weight:
+            what = f"the reason {_written(name)}" if name else "this reason"
+            example = _written(name) if name else "its_name"
             raise InputError(
-                f"{statement.place}: the reason {name} has no weight, and so no effect: learn one "
-                f"with `abduce fit --rules`, or state one, as in weight({name}, -1000)."
+                f"{statement.place}: {what} has no weight, and so no effect: learn one with "
+                f"`abduce fit --rules`, or state one, as in weight({example}, -1000)."
             )
-    for statement, name in _names(rules, "weight", 0):
+    known = {name for _, name in reasons}
+    for statement, name in stated:
         if name and not known & {name, None}:
-            place = statement.place if statement else first_mention(rules, name)
-            hint = hint_at(name, {other for other in known if other})
-            raise InputError(f"{place}: there is no reason {name} for this weight{hint}")
+            place = statement.place if statement else first_mention(rules, name[0])
+            same = [_written(other) for other in known if other and other[0] == name[0]]
+            hint = hint_at(name[0], {other[0] for other in known if other})
+            hint = f"; it is written {min(same)}" if same else hint
+            raise InputError(f"{place}: there is no reason {_written(name)} for this weight{hint}")
 
 
-def check_settings(rules: Program, measuring: Collection[str]) -> None:
+def _written(name: Signature) -> str:
+    return f"{name[0]}({', '.join(['...'] * name[1])})" if name[1] else name[0]
+
+
+def check_settings(rules: Program, measuring: Collection[str], boxes: bool) -> None:
     """Each setting that the user gives must be read, by a rule or by the `measuring`."""
-    atoms = (atom for rule in rules.rules for atom in rule.shape.atoms)
+    idle = set() if boxes else _for_boxes(rules)
+    atoms = (atom for rule in rules.rules if rule not in idle for atom in rule.shape.atoms)
     read = {atom.arguments[0] for atom in atoms if atom.predicate == "setting/2"}
     for statement, name in _names(rules, "set", 0):
         if name and name not in {*read, *measuring} and not any(x.is_variable for x in read):
             place = statement.place if statement else first_mention(rules, name)
             raise InputError(f"{place}: setting {name} has no effect: this run does not use it")
+
+
+def _for_boxes(rules: Program) -> set[Statement]:
+    """The rules that cannot fire for classifiers."""
+    absent, idle = {"has_boxes/0"}, set[Statement]()
+    while more := {
+        rule
+        for rule in rules.rules
+        if rule not in idle and any(atom.predicate in absent for atom in rule.shape.required)
+    }:
+        idle |= more
+        absent |= {p for p, own in rules.deriving.items() if idle.issuperset(own)} - {*rules.facts}
+    return idle
+
+
+def weighed_names(rules: Program, *predicates: str) -> set[str | None]:
+    return {name for predicate in predicates for _, name in _names(rules, predicate, 0)}
 
 
 def reason_names(rules: Program) -> Iterator[tuple[Statement | None, str | None]]:
@@ -110,38 +154,83 @@ def word_of(term: str) -> str:
 
 
 def _names(rules: Program, name: str, place: int) -> Iterator[tuple[Statement | None, str | None]]:
-    """What stands at a place in the heads of that name, less any arguments. None for a variable."""
+    return ((statement, term and term[0]) for statement, term in _terms(rules, name, place))
+
+
+def _terms(
+    rules: Program, name: str, place: int
+) -> Iterator[tuple[Statement | None, Signature | None]]:
+    """What stands at a place in the heads of that name. None for a variable."""
     for statement in rules.statements:
         for atom in statement.shape.heads:
             if atom.name == name and len(atom.arguments) > max(place, 1):
                 term = atom.arguments[place]
-                word = term.operator if term.kind == "function" else statement.fill(term)
-                yield statement, None if term.kind in ("variable", "operation") else word
+                if term.kind == "function":
+                    yield statement, (term.operator, len(term.parts))
+                elif term.kind in ("variable", "operation"):
+                    yield statement, None
+                else:
+                    yield statement, (statement.fill(term), 0)
     for predicate, table in rules.facts.items():
         if predicate.startswith(f"{name}/") and len(table) > max(place, 1):
-            yield from ((None, word_of(text_of(value))) for value in set(table[place].tolist()))
+            yield from ((None, _signature(text_of(value))) for value in set(table[place].tolist()))
 
 
-def check_values(atoms: Database, predicates: Collection[str] = tuple(_ONE_VALUE)) -> None:
-    """Each setting, bar, weight or share of the user's must be one number."""
+def _signature(term: str) -> Signature:
+    if (word := word_of(term)) == term:
+        return word, 0
+    outer = re.sub(r'"(?:[^"\\]|\\.)*"', "", term[len(word) + 1 : -1])
+    while "(" in outer:
+        outer = re.sub(r"\([^()]*\)", "", outer)
+    return word, outer.count(",") + 1
+
+
+def check_outcome(atoms: Database) -> None:
+    """What can be checked only once the rules have run on a scene."""
+    check_values(atoms, [predicate for predicate in _ONE_VALUE if predicate not in SETTINGS])
     program = atoms.program
+    for predicate, places in _NUMBERS.items():
+        for place, what in places.items() if predicate in program.read else ():
+            if (wrong := (table := atoms[predicate])[place] >= TERMS).any():
+                _refuse(
+                    atoms, predicate, table[:, [wrong.argmax()]], f"needs a number as its {what}"
+                )
+    costs = atoms["class_cost/2"] if "class_cost/2" in program.read else np.empty((2, 0))
+    if costs.size and atoms["chance/3"].size and not atoms["common_bar/1"].any():
+        cause = "has no effect while the bar is 0: state a bar too, as in nothing(500)"
+        _refuse(atoms, "class_cost/2", costs[:, :1], cause)
+
+
+def check_values(atoms: Database, predicates: Collection[str]) -> None:
+    """Each setting, bar, weight or share must be one number."""
     for predicate in predicates:
         source, lowest = _ONE_VALUE[predicate]
-        if source not in program.read or not (table := atoms[source]).size:
+        if source not in atoms.program.read or not (table := atoms[source]).size:
             continue
-        name = predicate.partition("/")[0]
         least = f" from {lowest} up" if lowest >= 0 else ""
-        keys = table[:-1] if len(table) > 1 else np.zeros_like(table)
+        keys = Index(table[:-1] if len(table) > 1 else np.zeros_like(table))
         unknown = np.zeros(table.shape[1], bool)
         if predicate == "set/2":
             unknown = relations.places(table[0], atoms["default/2"][0]) < 0
         for wrong, cause in (
             ((table[-1] >= TERMS) | (table[-1] < lowest), f"needs a number{least}"),
-            (Index(keys).sizes[Index(keys).group] > 1, "has two values; give it one"),
+            (keys.sizes[keys.group] > 1, "has two values; give it one"),
             (unknown, "names no setting of policy.lp"),
         ):
             if wrong.any():
-                atom = relations.write(predicate, table[:, [wrong.argmax()]]).rstrip(".\n")
-                own = [r for r in program.statements if predicate in r.shape.derives]
-                place = own[-1].place if own else first_mention(program, name)
-                raise InputError(f"{place}: {atom} {cause}")
+                _refuse(atoms, predicate, table[:, [wrong.argmax()]], cause)
+
+
+def _refuse(atoms: Database, predicate: str, table: Table, cause: str) -> NoReturn:
+    """At the place of the table's one atom."""
+    program, atom = atoms.program, relations.write(predicate, table).rstrip(".\n")
+    rules = [rule for rule in program.deriving.get(predicate, ()) if rule.shape.head]
+    for rule in reversed(rules):
+        if (atoms.fire(Stage(rule, None, [rule])) == table).all(axis=0).any():
+            raise InputError(f"{rule.place}: {atom} {cause}")
+    name = predicate.partition("/")[0]
+    stating = re.compile(r"\s*".join(map(re.escape, re.split(r"([(),])", atom))))
+    for source in reversed(program.sources):
+        if found := stating.search(source.text):
+            raise InputError(f"{source.place(found.start())}: {atom} {cause}")
+    raise InputError(f"{first_mention(program, name)}: {atom} {cause}")

@@ -1,6 +1,5 @@
 """A fusion program, and the part of it that makes up the abduction task."""
 
-import logging
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property
 
@@ -14,23 +13,15 @@ from abduce.fusion.reasoning.shipped import (
     shipped_decision,
     stock_domain,
 )
-from abduce.program.grounding.database import Database
 from abduce.program.language import lint
 from abduce.program.language.analysis import Program
 from abduce.program.language.source import Source
 from abduce.program.language.syntax import Literal, Statement
-from abduce.program.relations import text_of
 from abduce.support.errors import InputError
 
 _CANDIDATES = frozenset({"pair/2", "pair_rank/3"})
 LABEL_CHOICES = frozenset({"given_up/2", "raised/2"})
 RESULTS = ("label/2", "label_score/3", "speaks/3", "corrected/4")
-# Where a rule file may bring in a new name.
-_MODELS = (("predicts/3", 0), ("model/1", 0))
-_CLASSES = (("predicts/3", 1), ("class/1", 0), ("is_a/2", 1))
-_MOST_WARNINGS = 10
-
-log = logging.getLogger(__name__)
 
 
 class Rules(Program):
@@ -93,30 +84,6 @@ class Rules(Program):
                         f"labels, where {self._own_about_labels[0].place} cannot weigh it: to "
                         "choose among labels, derive dropped(Class, Object) from it"
                     )
-
-    def warnings(
-        self, supplied: Collection[str], models: Collection[str], classes: Collection[str]
-    ) -> list[str]:
-        """Likely slips, given the predicates that Python supplies and the names, as terms."""
-        wanted = (*RESULTS, "silent/3", "outdated/3", "accept/2", "trusted/3")
-        found = [*lint.unknown_predicates(self, {*supplied, "epsilon/1", "budget/2"}, wanted)]
-        for kind, known, makers in (("model", models, _MODELS), ("class", classes, _CLASSES)):
-            if known or "predicts/3" in self.facts:
-                found += lint.unknown_names(self, kind, makers[0], known, makers)
-        return found
-
-    def warn_once(self, atoms: Database) -> None:
-        if not self.warned:
-            self.warned = True
-            models, fitted, classes = (
-                set(map(text_of, atoms.stated(predicate)[0].tolist()))
-                for predicate in ("model/1", "fitted_model/1", "class/1")
-            )
-            warnings = self.warnings(atoms.facts, models | fitted, classes)
-            for warning in warnings[:_MOST_WARNINGS]:
-                log.warning("warning: %s", warning)
-            if len(warnings) > _MOST_WARNINGS:
-                log.warning("there are more warnings: `abduce check` lists them all")
 
     @cached_property
     def checks(self) -> list[Statement]:

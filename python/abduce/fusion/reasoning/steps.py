@@ -15,6 +15,7 @@ from abduce.engines.problem import Solver
 from abduce.fusion.reasoning.logistic import LOGISTIC
 from abduce.fusion.reasoning.rules import LABEL_CHOICES, Rules
 from abduce.fusion.reasoning.shipped import label_encoding
+from abduce.fusion.reasoning.slips import warn_once
 from abduce.fusion.reasoning.task import Task, task_of
 from abduce.program import relations
 from abduce.program.grounding.database import Database
@@ -40,7 +41,7 @@ def deduce(
     """All that follows from the facts before any pair is accepted. Nothing runs until asked for."""
     levels = np.array(sorted(set(epsilons)), np.int64)
     deduction = Deduction(rules, {**facts, **LOGISTIC, "epsilon/1": (levels,)}, time_limit)
-    rules.warn_once(deduction)
+    warn_once(rules, deduction)
     return deduction
 
 
@@ -165,7 +166,9 @@ class Reasoning:
     def sources(self, facts: Collection[str] = ()) -> list[Source]:
         """The whole problem for stock clingo, with these facts even if no rule reads them."""
         deduction, program = self.deduction, self.deduction.program
-        measured = deduction.source("facts.lp", deduction.facts.keys() & program.read.union(facts))
+        wanted = sorted(deduction.facts.keys() & program.read.union(facts))
+        declared = "".join(f"#defined {p}.\n" for p in wanted if not deduction.measured(p).shape[1])
+        measured = Source("facts.lp", declared + deduction.source("", wanted).text)
         sources = [*program.sources, measured, deduction.budget(self.delta)]
         if program.constrains_labels or "score_term/4" in program.deriving:
             sources += [

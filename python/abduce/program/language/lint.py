@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from abduce.program.language.analysis import Program
-from abduce.program.language.source import code_of, integer_advice
+from abduce.program.language.source import Source, code_of, integer_advice
 from abduce.program.language.syntax import Shape, Statement, Term
 from abduce.program.relations import TERMS, text_of
 from abduce.support.errors import InputError
@@ -51,12 +51,21 @@ def _in_quotes(place: str, text: str) -> str:
 
 def first_mention(program: Program, text: str) -> str:
     """The place of a string or a word, outside comments."""
-    for source in (source for source in program.sources if text in source.text):
+    return _mention(program.sources, text)
+
+
+def last_mention(program: Program, text: str) -> str:
+    """Its first place in the last file that has it. Users' files come after the shipped ones."""
+    return _mention(program.sources[::-1], text)
+
+
+def _mention(sources: Sequence[Source], text: str) -> str:
+    for source in (source for source in sources if text in source.text):
         code = code_of(source.text)
         for found in re.finditer(rf"(?<![\w']){re.escape(text)}(?![\w'])", source.text):
             if code[found.start()] == text[0]:
                 return source.place(found.start())
-    return program.sources[0].name
+    return sources[0].name
 
 
 def _slots(shape: Shape) -> defaultdict[Term, set[Slot]]:
@@ -82,9 +91,9 @@ def unknown_predicates(
     useful = {*program.read, *wanted}
     for predicate in sorted({*program.deriving, *program.facts} - useful - {*supplied}):
         if hint := hint_at(predicate, useful & defined):
-            rules = program.deriving.get(predicate)
+            rules = [rule for rule in program.statements if predicate in rule.shape.derives]
             name = predicate.rpartition("/")[0]
-            place = rules[0].place if rules else first_mention(program, name)
+            place = rules[0].place if rules else last_mention(program, name)
             yield f"{place}: no rule reads {predicate}, so it has no effect{hint}"
 
 
