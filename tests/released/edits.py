@@ -218,5 +218,12 @@ EDITS = {
             ':- accept("a", "tree"), accept("c", "car").'
         }
     ),
+    "objectives": Edit(
+        {
+            "paper/mine.lp": '#maximize { 1@1, M : ignored(M, "car"), M < "c"; 0@0 }.\n'
+            ':~ not ignored("a", "tree"). [1@1]'
+        },
+        idle=True,
+    ),
     "constraint on labels": Edit({"mine.lp": ':- label("car", O), O < 9.'}, ":- label", NEITHER),
 }

@@ -88,7 +88,11 @@ def _reworded(edits: Edits) -> Iterator[tuple[File, Source]]:
             if passage not in kept or passage in edits.settings:
                 own = edits.settings.get(passage, "") + "\n" * own.count("\n")
             elif constants or {*shape.derives, *shape.reads, shape.name} & {*heads, *reads}:
-                own = renamed(own, heads, reads, constants)
+                # The passage of a #minimize or #maximize is one of its elements.
+                bare = shape.kind == "objective" and not own.startswith(":~")
+                before, after = ("#minimize { ", " }.") if bare else ("", "")
+                own = renamed(before + own + after, heads, reads, constants)
+                own = own.removeprefix(before).removesuffix(after)
             text = text[: passage.start] + own + text[passage.end :]
         yield file, Source(file.source.name, text)
 
