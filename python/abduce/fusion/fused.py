@@ -72,7 +72,8 @@ class Fused:
     def rejected(self, top: float) -> Labels:
         """The candidates that got no label, less those that a rule drops.
 
-        Each scores below `top` and below its class's bar. One with no vote has 0.
+        Each scores below `top` and below its class's bar. Those that the rules give no score come
+        last, in the order of their models' own scores.
         """
         keys = np.array([self.row_label, self.run.placing.object])
         settled = (self.reasoning.table(name, self.classes, int) for name in ("label", "dropped"))
@@ -80,7 +81,9 @@ class Fused:
         samples, group = np.unique(Index(keys[:, rows]).group, return_inverse=True)
         keys = keys[:, rows[samples]]
         *scored, chance = self.reasoning.table("chance", self.classes, int, int)
-        chance = np.append(chance.clip(0, SCALE), 0)[find(keys, scored)] / SCALE
+        place, own = find(keys, scored), np.zeros(len(samples))
+        np.maximum.at(own, group, self.run.scene.score[rows])
+        chance = np.where(place < 0, own, np.append(chance.clip(0, SCALE), 0)[place]) / SCALE
         *barred, bar = self.reasoning.table("bar_in_force", self.classes, int)
         bar = np.append(bar, 0)[find(keys[:1], barred)] / SCALE
         score = np.minimum(

@@ -87,8 +87,10 @@ def _misspelt_in_weights(rules: Rules, names: Collection[str]) -> Iterator[str]:
 def _weightless(rules: Rules) -> Iterator[str]:
     """Reasons with no weight that were added to a model's shipped files."""
     weighed = weighed_names(rules, "weight", "learned_weight", "prior_weight")
-    shipped = "".join(path.read_text("utf-8") for path in LOGIC.glob("fusion/default/*.lp"))
+    shipped = {path.name: path.read_text("utf-8") for path in LOGIC.glob("fusion/default/*.lp")}
     for rule, name in reason_names(rules):
-        added = rule and name and name not in shipped and "own" not in PurePath(rule.source).parts
-        if rule and added and weighed.isdisjoint({name, None}):
+        if not (rule and name and weighed.isdisjoint({name, None})):
+            continue
+        path = PurePath(rule.source)
+        if path.parent.name == "default" and name not in shipped.get(path.name, name):
             yield f"{rule.place}: the reason {name} has no weight, and so no effect"
