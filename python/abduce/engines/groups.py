@@ -7,7 +7,6 @@ A hypothesis is a *choice*: classes × models × ε values, true where a pair is
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
 
@@ -16,9 +15,10 @@ import numpy as np
 from abduce.engines.budget import simplest
 from abduce.engines.problem import Problem
 from abduce.scene.data import Array
+from abduce.support.bundles import bundle
 
 
-@dataclass(frozen=True)
+@bundle
 class Cliques:
     """Con by sets of groups that all conflict: n of a set's groups make n(n − 1)/2 conflicts."""
 
@@ -37,7 +37,7 @@ class Cliques:
         return np.bincount(self.member, (values * self.weight)[self.clique], groups)
 
 
-@dataclass(frozen=True)
+@bundle
 class Groups:
     options: Array
     """Classes × models × ε values: what a hypothesis may choose from."""

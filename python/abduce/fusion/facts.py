@@ -1,6 +1,5 @@
 """The facts that rules can read. Each is made only if some rule asks for it."""
 
-from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -19,6 +18,7 @@ from abduce.program.relations import Columns, Facts, Names, find, match
 from abduce.scene.data import Array, Scene
 from abduce.scene.matching import best_of
 from abduce.scene.parts import subset
+from abduce.support.bundles import bundle
 
 MEASURED = frozenset(
     """fitted_model/1 object/1 detects/3 score/4 error_score/4 doubt/4 disputed_share/1 box_shape/5
@@ -27,7 +27,7 @@ MEASURED = frozenset(
 """The facts that no rule can add to."""
 
 
-@dataclass(frozen=True)
+@bundle
 class Predictions:
     """Each (model, class, object) that is reported, and then each that a correction would make."""
 
@@ -52,7 +52,7 @@ def predictions_of(scene: Scene, evidence: RowEvidence) -> Predictions:
     return Predictions(key, reported, np.append(speaker, made))
 
 
-@dataclass(frozen=True)
+@bundle
 class SceneFacts:
     recipe: Recipe
     scene: Scene

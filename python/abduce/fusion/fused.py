@@ -1,6 +1,5 @@
 """The outcome of a run."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -14,9 +13,10 @@ from abduce.program.index import Index
 from abduce.program.language.terms import SCALE
 from abduce.program.relations import find
 from abduce.scene.data import Array, Detections
+from abduce.support.bundles import bundle
 
 
-@dataclass(frozen=True)
+@bundle
 class Fused:
     """`detections` is what most callers want."""
 

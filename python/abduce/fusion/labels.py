@@ -1,7 +1,6 @@
 """From the labels of an answer set to detections with boxes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -12,6 +11,7 @@ from abduce.program.relations import ArgumentKind, find
 from abduce.scene.data import Array, Detections, Id
 from abduce.scene.matching import best_of, spans
 from abduce.scene.naming import id_array
+from abduce.support.bundles import bundle
 from abduce.support.errors import InputError
 
 
@@ -21,7 +21,7 @@ class Atoms(Protocol):
     def table(self, name: str, *kinds: ArgumentKind) -> tuple[Array, ...]: ...
 
 
-@dataclass(frozen=True)
+@bundle
 class Labels:
     """Labelled objects, a row each, under the scene's numbering."""
 
@@ -45,7 +45,7 @@ def joined_labels(parts: Sequence[Labels]) -> Labels:
     return Labels(*(None if own[0] is None else np.concatenate(own) for own in columns))  # type: ignore[arg-type]
 
 
-@dataclass(frozen=True)
+@bundle
 class Placing:
     """The detections behind the objects, a row each: all that it takes to place a label."""
 

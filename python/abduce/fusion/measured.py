@@ -1,6 +1,5 @@
 """A scene with its measures, and the facts that those make."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 from abduce.fusion.facts import Predictions, SceneFacts, predictions_of
@@ -10,9 +9,10 @@ from abduce.fusion.measure.evidence import Recipe
 from abduce.fusion.shards import Measures
 from abduce.program.relations import Facts
 from abduce.scene.data import Scene
+from abduce.support.bundles import bundle
 
 
-@dataclass(frozen=True)
+@bundle
 class MeasuredScene:
     recipe: Recipe
     scene: Scene

@@ -1,16 +1,16 @@
 """A run whose deduction is PyReason's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from abduce import pyreason_engine
 from abduce.fusion.fused import Fused
 from abduce.fusion.reasoning import Deduction
 from abduce.fusion.run import Run, Share
+from abduce.support.bundles import bundle
 
 
-@dataclass(frozen=True)
+@bundle
 class PyReasonRun(Run):
     """PyReason gives the solver its predictions and errors, then reruns the chosen hypothesis."""
 

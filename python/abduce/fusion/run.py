@@ -4,7 +4,7 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fractions import Fraction
 
 import numpy as np
@@ -20,6 +20,7 @@ from abduce.fusion.reasoning import Deduction, Reasoning, Rules, deduce
 from abduce.fusion.reasoning.definitions import check_outcome
 from abduce.program.language.terms import SCALE
 from abduce.scene.data import Scene
+from abduce.support.bundles import bundle
 from abduce.support.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,7 @@ log = logging.getLogger(__name__)
 Share = float | Fraction
 
 
-@dataclass(frozen=True)
+@bundle
 class Run(MeasuredScene):
     _deductions: dict[object, Deduction] = field(default_factory=dict, init=False, repr=False)
 

@@ -8,7 +8,7 @@ scene when it is asked for.
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import repeat
@@ -31,6 +31,7 @@ from abduce.program.language.terms import SCALE
 from abduce.program.relations import Columns, Facts, Names, codes_of
 from abduce.scene.data import Array, Scene
 from abduce.scene.parts import subset
+from abduce.support.bundles import bundle
 from abduce.support.pools import Pool
 
 log = logging.getLogger(__name__)
@@ -58,7 +59,7 @@ def run_of(recipe: Recipe, scene: Scene, measures: Measures, pool: Pool) -> Run:
     return run
 
 
-@dataclass(frozen=True)
+@bundle
 class _Part:
     """What one job needs of its shard."""
 
@@ -67,7 +68,7 @@ class _Part:
     dear: Columns | None
 
 
-@dataclass(frozen=True)
+@bundle
 class _ShardRun(Run):
     dear: list[Columns] = field(default_factory=list)
 
@@ -144,7 +145,7 @@ class _Gathered(Deduction):
     dear: Sequence[Columns | None]
 
 
-@dataclass(frozen=True)
+@bundle
 class ShardedRun(Run):
     pool: Pool = field(default_factory=Pool)
 
@@ -248,7 +249,7 @@ def _merged(problems: Sequence[Problem], objects: Sequence[Array]) -> Problem:
     )
 
 
-@dataclass(frozen=True)
+@bundle
 class _ShardedFused(Fused):
     run: ShardedRun
 

@@ -1,7 +1,7 @@
 """Measuring a scene in shards of whole images, on all cores or on a cluster."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise, repeat
 from typing import TypeVar
@@ -13,6 +13,7 @@ from abduce.fusion.measure.evidence import Recipe, RowEvidence
 from abduce.scene.data import Array, Scene
 from abduce.scene.matching import starts
 from abduce.scene.parts import by_model, subset
+from abduce.support.bundles import bundle
 from abduce.support.pools import Pool
 from abduce.support.progress import progress
 
@@ -24,7 +25,7 @@ REASONING_ROWS = 200_000
 """The rows in a shard that repays grounding the rules again. Twice this is reasoned as a whole."""
 
 
-@dataclass(frozen=True)
+@bundle
 class Measures:
     evidence: RowEvidence
     disagreement: Array
@@ -33,7 +34,7 @@ class Measures:
     """Whether grouping the boxes by these shares gives these objects."""
 
 
-@dataclass(frozen=True)
+@bundle
 class Shard:
     """A run of whole images. How a scene is cut depends on the scene alone, never on the pool."""
 

@@ -8,7 +8,6 @@ import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
 
 import clingo
@@ -18,13 +17,14 @@ from abduce.program.index import Index, Keys, all_differ
 from abduce.program.language.source import STRING
 from abduce.program.language.terms import LARGEST, term
 from abduce.scene.data import Array
+from abduce.support.bundles import bundle
 from abduce.support.errors import InputError
 
 Table = Array
 TERMS = 2**32
 
 
-@dataclass(frozen=True)
+@bundle
 class Names:
     """A column of text: `names[index[row]]`."""
 
@@ -136,7 +136,7 @@ def write(predicate: str, table: Table) -> str:
 
 
 _SIMPLE = rf"{STRING}|-?[1-9][0-9]*+|0|(?!not\b)[a-z][\w']*+"
-FLAT_TERM = rf"(?!not\b)[a-z][\w']*+\((?:{_SIMPLE})(?:,(?:{_SIMPLE}))*+\)|{_SIMPLE}"
+FLAT_TERM = rf"(?!not\b)[a-z][\w']*+\((?:(?:{_SIMPLE})(?:,(?!\))|(?=\))))++\)|{_SIMPLE}"
 """A term as clingo prints it, with at most one pair of brackets."""
 _FLAT_TERM = re.compile(FLAT_TERM)
 _ATOM = re.compile(rf"(-?[\w']+)(?:\(((?:(?:{FLAT_TERM})[, ]*+)+)\))?(?:[,.\s]+|$)|\s+|%.*|(.)")

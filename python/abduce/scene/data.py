@@ -6,6 +6,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from abduce.support.bundles import bundle
+
 Array = NDArray[Any]
 Id = int | str
 ClassMap = Mapping[str, Mapping[Id, Id | None]]
@@ -94,7 +96,7 @@ class Labelled:
     predictions: Mapping[str, Detections]
 
 
-@dataclass(frozen=True)
+@bundle
 class Targets:
     """True objects under a Scene's numbering."""
 
@@ -107,7 +109,7 @@ class Targets:
     """The (image, label) pairs at which an unmatched box is wrong. With None, all of them."""
 
 
-@dataclass(frozen=True)
+@bundle
 class Scene:
     """Several models' checked predictions under one numbering.
 

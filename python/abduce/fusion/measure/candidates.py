@@ -1,6 +1,6 @@
 """Grouping boxes with no truth: first into candidates of one label, then into objects."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from abduce.fusion.measure.policy import Policy
 from abduce.fusion.measure.reliability import Reliability
 from abduce.scene.data import Array, Scene
 from abduce.scene.matching import gather, leaders, overlaps, runs, spans, starts
+from abduce.support.bundles import bundle
 
 
-@dataclass(frozen=True)
+@bundle
 class Candidates:
     """One label for one object, a row each, by image, label and falling vote."""
 

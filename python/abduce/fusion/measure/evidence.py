@@ -6,7 +6,7 @@ same result.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -24,13 +24,14 @@ from abduce.program.language.analysis import Program
 from abduce.program.relations import Facts, Names, find, from_columns
 from abduce.scene.data import Array, Scene
 from abduce.scene.matching import group
+from abduce.support.bundles import bundle
 
 Method = Literal["default", "paper"]
 
 STEPS = ("correction", "error rules", "scene reliability", "abduction", "context", "box merging")
 
 
-@dataclass(frozen=True)
+@bundle
 class Recipe:
     """All that a run does with a scene."""
 
@@ -44,7 +45,7 @@ class Recipe:
     """Classes × classes: those that Π_dom forbids together. None means any two."""
 
 
-@dataclass(frozen=True)
+@bundle
 class RowEvidence:
     """A value for each row of the scene."""
 

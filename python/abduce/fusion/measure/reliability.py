@@ -5,13 +5,13 @@ A flood shows as more weak detections than the model's sure ones account for in 
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import numpy as np
 
 from abduce.fusion.measure.numbers import logit, sigmoid, total
 from abduce.fusion.model.learned import Learned
 from abduce.scene.data import Array, Scene
+from abduce.support.bundles import bundle
 
 SMOOTHING = 2.0
 """Ghosts added to both the count and its expectation, so that a few prove nothing."""
@@ -24,7 +24,7 @@ _FLOOD_POWER = 2.0
 _STRANGENESS_POWER = 0.5
 
 
-@dataclass(frozen=True)
+@bundle
 class Reliability:
     probability: Array
     """For each row, the chance that it is right, judged from its own model alone."""

@@ -1,6 +1,5 @@
 """How each candidate's box lies to the others on its image."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,13 +8,14 @@ from abduce.fusion.measure.numbers import largest, thousandths, total
 from abduce.program.language.terms import SCALE
 from abduce.scene.data import Array
 from abduce.scene.matching import overlaps, runs, spans
+from abduce.support.bundles import bundle
 
 _MOST_PEERS = 64
 _FARTHEST = 12
 """Boxes that do not meet are peers up to this many times the size of the first."""
 
 
-@dataclass(frozen=True)
+@bundle
 class Surroundings:
     """Candidates, a row each, by image, label and falling `belief`."""
 

@@ -1,7 +1,5 @@
 """What a detection's own embedding says about its label, its score and its strangeness."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from abduce.fusion.measure.numbers import logit, sigmoid, total
@@ -9,6 +7,7 @@ from abduce.fusion.model.learned import Learned, Signature
 from abduce.scene.data import Array, Scene
 from abduce.scene.matching import best_of, overlaps
 from abduce.scene.parts import by_model
+from abduce.support.bundles import bundle
 
 DISPUTED = 2.0
 """The log-odds for another class at which a label counts as contradicted."""
@@ -19,7 +18,7 @@ EXACT = 0.01
 _BLOCK = 1 << 12
 
 
-@dataclass(frozen=True)
+@bundle
 class Inspection:
     """A value for each row. Rows with no embedding raise no suspicion."""
 

@@ -1,15 +1,16 @@
 """What `fit` learns, apart from the rules: plain arrays, with no code in them."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 from abduce.scene.data import Array, Id
+from abduce.support.bundles import bundle
 
 EPSILONS = (0, 5, 10, 20, 50, 100, 150, 200, 250, 300, 400, 500, 600, 700, 800, 900)
 """The values of ε, in thousandths, that error rules are learned for."""
 
 
-@dataclass(frozen=True)
+@bundle
 class Forests:
     """A random forest for each class. Nodes and leaves are listed class by class, tree by tree."""
 
@@ -20,7 +21,7 @@ class Forests:
     """Classes × trees × leaves: the share of errors."""
 
 
-@dataclass(frozen=True)
+@bundle
 class Signature:
     """How a model's outputs follow from its embeddings, when nobody has tampered with them."""
 
@@ -46,7 +47,7 @@ class Signature:
     """Below this score a label may be the model's second guess, and is not judged."""
 
 
-@dataclass(frozen=True)
+@bundle
 class Member:
     """One model of the ensemble."""
 
@@ -65,7 +66,7 @@ class Member:
     signature: Signature | None = None
 
 
-@dataclass(frozen=True)
+@bundle
 class Network:
     """Log-odds from a candidate's features: linear, or with one hidden layer."""
 
@@ -77,7 +78,7 @@ class Network:
     """A weight for each hidden unit, then the offset."""
 
 
-@dataclass(frozen=True)
+@bundle
 class Joint:
     """How the models behave together, learned where they share labelled images."""
 
@@ -85,7 +86,7 @@ class Joint:
     attacked: Network | None
 
 
-@dataclass(frozen=True)
+@bundle
 class Networks:
     """What format 1 had in place of reasons. `fusion.format_1` runs them."""
 
@@ -94,7 +95,7 @@ class Networks:
     joint: Joint | None = None
 
 
-@dataclass(frozen=True)
+@bundle
 class Learned:
     classes: tuple[str, ...]
     category_ids: tuple[Id, ...]

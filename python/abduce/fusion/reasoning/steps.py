@@ -1,7 +1,7 @@
 """The three steps, which can also be taken one at a time."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -25,6 +25,7 @@ from abduce.program.language.stages import Stage
 from abduce.program.language.syntax import Statement
 from abduce.program.relations import ArgumentKind, Facts, Table
 from abduce.scene.data import Array
+from abduce.support.bundles import bundle
 from abduce.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -148,7 +149,7 @@ class Deduction(Database):
         return Source("budget.lp", budget_fact(delta, len(objects), conflicts) + "\n")
 
 
-@dataclass(frozen=True)
+@bundle
 class Reasoning:
     deduction: Deduction
     delta: Fraction

@@ -1,7 +1,7 @@
 """From the atoms that deduction leaves to the engines' arrays, and from their answer back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 
@@ -12,13 +12,14 @@ from abduce.engines import Problem
 from abduce.program.grounding.database import Database
 from abduce.program.relations import Table, find, name_of, places, text_of, union
 from abduce.scene.data import Array
+from abduce.support.bundles import bundle
 from abduce.support.errors import InputError
 
 Hypothesis = Mapping[tuple[str, str], int]
 """The ε of each accepted (model, class) pair."""
 
 
-@dataclass(frozen=True)
+@bundle
 class Task:
     problem: Problem
     models: dict[str, int]

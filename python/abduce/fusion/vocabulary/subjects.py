@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
 from weakref import WeakKeyDictionary
@@ -14,6 +13,7 @@ from abduce.fusion.measure.evidence import RowEvidence
 from abduce.program.language.analysis import Program
 from abduce.program.relations import Columns, Names, code, name_of
 from abduce.scene.data import Array, Id, Scene
+from abduce.support.bundles import bundle
 from abduce.support.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 _TOLD: WeakKeyDictionary[Program, set[str]] = WeakKeyDictionary()
 
 
-@dataclass(frozen=True)
+@bundle
 class Boxed:
     """Predictions or objects, a row each."""
 
@@ -31,7 +31,7 @@ class Boxed:
     box: Array
 
 
-@dataclass(frozen=True)
+@bundle
 class Subjects:
     scene: Scene
     evidence: RowEvidence

@@ -13,6 +13,7 @@ from abduce.program.grounding.values import NeedsClingo, Rows, test_of, value_of
 from abduce.program.index import Index
 from abduce.program.language.syntax import Atom, Literal, Statement, Term
 from abduce.program.relations import Table
+from abduce.support.bundles import bundle
 
 _TRUE = np.True_
 _KEPT_INDEXES = 3
@@ -56,7 +57,7 @@ Step = Callable[[Rows, Sequence[IndexedTable], Lookup, frozenset[str]], None]
 """Changes the rows. It gets the positive atoms' facts, and the variables that are still needed."""
 
 
-@dataclass(frozen=True)
+@bundle
 class PlainAtom:
     """An atom whose arguments are constants, `_` and different variables."""
 
@@ -67,7 +68,7 @@ class PlainAtom:
     has_anonymous: bool = False
 
 
-@dataclass(frozen=True)
+@bundle
 class Condition:
     """Anything but a positive atom. It applies once the variables that it `needs` have values."""
 

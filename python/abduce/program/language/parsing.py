@@ -18,7 +18,7 @@ from abduce.program.language.trees import Constants, shape_of
 from abduce.program.relations import FLAT_TERM, Table, read
 from abduce.support.errors import InputError
 
-_FLAT_FACT = rf"(?!not\b)[a-z][\w']*\((?:{FLAT_TERM})(?:, ?(?:{FLAT_TERM}))*+\)\.(?!\.)"
+_FLAT_FACT = rf"(?!not\b)[a-z][\w']*\((?:(?:{FLAT_TERM})(?:, ?+(?!\))|(?=\))))++\)\.(?!\.)"
 # The first of a run may be the end of a longer statement; those after it cannot.
 _RUN_OF_FACTS = re.compile(rf"^({_FLAT_FACT})((?:{_FLAT_FACT}|%.*|[ \n]++){{16,}}+)", re.MULTILINE)
 _VALUE = re.compile(rf"""{STRING}|(?:(?<![\w')|"])-|(?<![\w']))\d+""")

@@ -1,7 +1,6 @@
 """The best answer set of a program, in one call."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import clingo
@@ -12,11 +11,12 @@ from abduce.program.relations import ArgumentKind, Table
 from abduce.program.solving.limit import CONFLICTS, Limit
 from abduce.program.solving.shots import searched
 from abduce.scene.data import Array
+from abduce.support.bundles import bundle
 
 Status = Literal["optimal", "feasible", "infeasible", "unknown"]
 
 
-@dataclass(frozen=True)
+@bundle
 class Solution:
     status: Status
     """A program with no objective is `optimal` once it has any answer set."""
