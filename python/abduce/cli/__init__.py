@@ -5,7 +5,6 @@ imported, so that `abduce --help` loads no numerical library.
 """
 
 import argparse
-import gc
 import importlib
 import logging
 import sys
@@ -38,13 +37,11 @@ COMMANDS = {
 
 def start() -> int:
     """The entry of a process of its own."""
-    if sys.argv[1:2] and sys.argv[1] in COMMANDS.keys() - {"detect"}:
-        from abduce.support.process import for_one_command
+    if not sys.argv[1:2] or sys.argv[1] not in COMMANDS.keys() - {"detect"}:
+        return main()
+    from abduce.support.process import run_alone
 
-        for_one_command()
-    status = main()
-    gc.freeze()  # Python need not sort through its objects before it ends.
-    return status
+    return run_alone(main)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,15 +1,33 @@
 """Settings that suit a process which runs one command and ends. The library never makes them."""
 
+import atexit
 import ctypes
 import gc
 import os
 import sys
+from collections.abc import Callable
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _KEPT_BYTES = 1 << 26
 
 
-def for_one_command() -> None:
+def run_alone(command: Callable[[], int]) -> int:
+    """Run the command, and have the process end without freeing its objects one by one."""
+    statuses: list[int] = []
+    atexit.register(_end, statuses)  # The handlers that the command registers run before it.
+    _tune()
+    statuses.append(command())
+    return statuses[0]
+
+
+def _end(statuses: list[int]) -> None:
+    if statuses:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        os._exit(statuses[0])
+
+
+def _tune() -> None:
     # Our matrices are small and our own threads fill the cores; OpenBLAS's would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # On virtual machines a fresh huge page can cost far more than the small ones that it saves.

@@ -113,7 +113,10 @@ class Program:
             found: set[str] = set()
             waiting = [predicate]
             while waiting:
-                fresh = self._reads.get(waiting.pop(), set()) - found
+                if (other := waiting.pop()) in self._needs:
+                    found |= self._needs[other]
+                    continue
+                fresh = self._reads.get(other, set()) - found
                 found |= fresh
                 waiting += fresh
             self._needs[predicate] = frozenset(found)

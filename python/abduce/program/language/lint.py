@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from abduce.program.language.analysis import Program
 from abduce.program.language.source import Source, code_of, integer_advice
@@ -139,15 +140,19 @@ def _constants_at(
     ]
 
 
-def _alike(program: Program, slot: Slot) -> set[Slot]:
-    """The slots that variables tie to this one."""
-    ties = [
+@lru_cache(maxsize=1)
+def _ties(program: Program) -> list[set[Slot]]:
+    return [
         places
         for shape in {rule.shape for rule in program.rules}
         for name, places in _slots(shape).items()
         if name.is_variable
     ]
-    found = {slot}
+
+
+def _alike(program: Program, slot: Slot) -> set[Slot]:
+    """The slots that variables tie to this one."""
+    found, ties = {slot}, _ties(program)
     while fresh := set().union(*(places for places in ties if places & found)) - found:
         found |= fresh
     return found
