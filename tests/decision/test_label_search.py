@@ -1,5 +1,6 @@
 """Constraints over labels: ours is the answer that stock clingo gives on the whole export."""
 
+import re
 import subprocess
 import sys
 
@@ -10,11 +11,13 @@ import abduce
 from abduce import Detections, InputError
 from abduce.cli import main
 from abduce.fusion.export import read_answer
+from abduce.fusion.summary import summary
 from abduce.program.language.source import Source
 from abduce.program.solving import independent, optimise
 from knowledge_cases import fuse
 
 NESTED = "label(C, O), label(C, P), inside(O, P, S), S >= 500"
+HAS = "has(I, C) :- label(C, O), on_image(O, I)."
 RULES = {
     "none": "",
     "hard": f":- {NESTED}.",
@@ -26,6 +29,15 @@ RULES = {
         :~ label("cat", O), not met(O). [400, O]""",
     "derived": f"""label("dog", O) :- label("cat", O), box_area(O, A), A > 900. :- {NESTED}.""",
     "across": f"""incompatible("cat", O, "dog", P) :- overlap(O, P, S), S > 200. :- {NESTED}.""",
+    "total": ':- #count { O : label("cat", O) } > 2.',
+    "helper": f'{HAS} :- has(I, "cat"), has(I, "dog").',
+    "helpers": f"""{HAS} both(I + 1) :- has(I, "cat"), has(I, "dog").
+        :~ both(J), J > 2. [600, J]""",
+    "reward": "#maximize { 300, C, O : label(C, O) }.",
+    "blocked": """odd(O) :- object(O), O \\ 2 = 1. :- label("cat", O), not odd(O).
+        :~ label(_, O). [1, O]""",
+    "conditional": """odd(O) :- object(O), O \\ 2 = 1.
+        :- label(_, O), odd(P) : overlap(O, P, _).""",
     "corrected": 'corrected("a", "cat", O, "dog") :- detects("a", "cat", O), O \\ 2 = 0.',
 }
 
@@ -85,6 +97,52 @@ def test_a_constraint_changes_only_the_images_where_it_applies():
     assert changed == {3}
 
 
+def test_a_helper_is_followed_only_where_it_is_read():
+    fused = fuse(crowd(0, 20), f'{HAS} :- has(3, "cat"), has(3, "dog").')
+    assert 0 < fused.reasoning.labelling.objects <= 5
+    image, label = fused.reasoning.table("has", int, str)
+    expected = set(zip(fused.detections.image.tolist(), fused.detections.label, strict=True))
+    assert set(zip(image.tolist(), label, strict=True)) == expected
+
+
+def test_a_candidate_that_no_reward_pays_for_is_left_out():
+    def negotiable(reward):
+        rules = f"nothing(900). #maximize {{ {reward}, C, O : label(C, O) }}."
+        return fuse(crowd(0), rules).reasoning.atoms["negotiable/2"].shape[1]
+
+    assert negotiable("20") < negotiable("20@1") == negotiable("1000")
+
+
+def test_a_count_over_the_whole_scene_is_proven_and_keeps_the_best():
+    rules = 'bar("dog", 1000).'
+    plain = fuse(crowd(0, 80), rules)
+    held = fuse(crowd(0, 80), rules + ':- #count { O : label("cat", O) } > 60.')
+    assert held.reasoning.labelling.status == "optimal"
+    assert len(plain.detections.score) > 120
+    assert sorted(held.detections.score) == sorted(plain.detections.score)[-60:]
+
+
+@pytest.mark.parametrize("name", ["hard", "choice", "helper", "reward"])
+def test_the_summary_counts_labels_against_the_plain_decision(name):
+    plain, held = fuse(crowd(0)), fuse(crowd(0), RULES[name])
+    before, after = ({(row[1], row[4]) for row in rows(x.detections)} for x in (plain, held))
+    line = next(line for line in summary(held) if "over labels" in line)
+    assert re.search(rf"; {len(before - after)} labels? given up", line)
+    assert line.endswith(f", {len(after - before)} gained" if after - before else "given up")
+
+
+@pytest.mark.parametrize(
+    ("rules", "hinted"),
+    [
+        (':~ label("cat", O). [1, O]', True),
+        (':~ label("cat", O). [1@-1, O]', False),
+        ('nothing(990). :- not label("cat", 1), not label("dog", 1).', False),
+    ],
+)
+def test_only_a_weak_constraint_that_changed_nothing_gets_the_hint(rules, hinted):
+    assert any("must outweigh" in line for line in summary(fuse(crowd(0), rules))) == hinted
+
+
 def test_constraints_that_cannot_be_met_are_named():
     with pytest.raises(InputError, match=r"(?s)cannot hold together.*mine.lp:2.*O = 0"):
         fuse(crowd(0), ":- label(_, 0).\n:- object(O), O < 1, not label(_, O).")
@@ -101,6 +159,29 @@ def test_groups_solved_apart_reach_the_optimum_of_the_whole(monkeypatch, batch):
     assert (apart.status, dict(apart.costs)) == ("optimal", whole.costs)
     assert (apart["a/2"][1] ** 2).sum() == -whole.costs[1]
     assert apart["fact/0"].shape == (0, 1)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_bound_is_met_only_by_an_optimum(monkeypatch, seed):
+    monkeypatch.setattr(independent, "_BATCH", 1)
+    monkeypatch.setattr(independent, "_LONG_COUNT", -1)
+    draw = np.random.default_rng(seed)
+
+    def literal():
+        return "not " * (draw.random() < 0.3) + f"a({draw.integers(12)})"
+
+    def weighted(level=""):
+        return "; ".join(f"{draw.integers(-5, 9)}{level}, {n} : {literal()}" for n in range(8))
+
+    lines = ["{ a(0..5) }. a(6); a(7) :- a(0). #external a(11). [free]"]
+    for head in draw.integers(6, 11, 7):
+        lines.append(f"a({head}) :- {', '.join(literal() for _ in range(draw.integers(1, 3)))}.")
+    lines.append(f":- #sum {{ {weighted()} }} > 9.")
+    lines += [f"#minimize {{ {weighted(level)} }}." for level in ("@1", "@0", "@-1")]
+    whole = optimise(text := "\n".join(lines))
+    apart = independent.optimise_apart([Source("p.lp", text)], [])
+    assert apart.status == whole.status
+    assert all(apart.costs.get(n, 0) == whole.costs.get(n, 0) for n in (1, 0, -1))
 
 
 def test_an_edit_to_an_export_reaches_the_boxes(tmp_path, monkeypatch, capsys):

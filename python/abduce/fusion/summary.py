@@ -40,13 +40,13 @@ def _withdrawn(fused: Fused) -> list[str]:
 def _among_labels(fused: Fused) -> list[str]:
     if (labelling := fused.reasoning.labelling) is None:
         return []
-    dropped, raised = (fused.reasoning.atoms[p].shape[1] for p in ("given_up/2", "raised/2"))
+    lost, gained = labelling.changes()
     line = (
         f"constraints over labels ({labelling.status}): they bear on "
-        f"{counted(labelling.objects, 'object')}; {counted(dropped, 'label')} given up"
+        f"{counted(labelling.objects, 'object')}; {counted(lost, 'label')} given up"
     )
-    line += f", {raised:,} raised" * bool(raised)
-    if labelling.paid and not dropped:
+    line += f", {gained:,} gained" * bool(gained)
+    if labelling.paid and not lost and not gained:
         line += " (a weak constraint at priority 0 must outweigh a label's margin, in thousandths)"
     return [line]
 

@@ -5,18 +5,20 @@ clingo never hears of it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from abduce.fusion.reasoning.places import OBJECTS, spread
 from abduce.fusion.reasoning.rules import LABEL_CHOICES, Rules
 from abduce.fusion.reasoning.shipped import shipped_decision
+from abduce.fusion.reasoning.stakes import out_of_reach
 from abduce.program import relations
 from abduce.program.grounding.database import Database
-from abduce.program.grounding.relevance import Relevance, within
+from abduce.program.grounding.relevance import Overlay, Relevance, Touch, within
+from abduce.program.language.analysis import Program
 from abduce.program.language.source import Source
 from abduce.program.language.stages import stages_of
 from abduce.program.language.syntax import Statement
@@ -37,10 +39,18 @@ class Labelling:
     objects: int
     """How many objects clingo was asked about."""
     paid: bool
-    """Whether the answer has a cost at priority 0, and the user has no choice of their own."""
+    """Whether a weak constraint of the user's may have been paid for rather than met."""
+    unaided: Callable[[], Table]
+    """The labels without the user's constraints, choices and objectives."""
     rules: Sequence[Statement]
     facts: Source
     """What clingo was given."""
+
+    def changes(self) -> tuple[int, int]:
+        """How many labels were lost, and how many gained."""
+        before, after = self.unaided(), self.atoms["label/2"]
+        either = relations.union([before, after]).shape[1]
+        return either - after.shape[1], either - before.shape[1]
 
 
 class LabelSearch:
@@ -58,7 +68,11 @@ class LabelSearch:
         self.own = [rule for rule in self.rules if rule.meaning not in shipped_decision()]
         self.shipped = [rule for rule in self.rules if rule.meaning in shipped_decision()]
         self.objects = spread({rule.shape for rule in self.shipped}, OBJECTS)
-        self.relevance = Relevance(self.rules, self.open, program.constants)
+        # The user's predicates that merely follow from the labels.
+        searched = {p for rule in searching for p in rule.shape.derives} | self._decided
+        derived = {p for rule in self.own for p in rule.shape.derives}
+        self.helpers = {p for p in derived - searched if not program.cycle(p)}
+        self.relevance = Relevance(self.rules, self.own, self.open, self.helpers, program.constants)
 
     @cached_property
     def _decided(self) -> frozenset[str]:
@@ -67,10 +81,16 @@ class LabelSearch:
 
     def solve(self, scored: Database) -> Labelling:
         """`scored` holds a hypothesis."""
-        offered = scored.given({_NEGOTIABLE: scored["contender/2"]}, self._after_offer)
-        facts, touched = self._relevant(offered)
+        contenders = scored["contender/2"]
+        offered = scored.given({_NEGOTIABLE: contenders}, self._after_offer)
+        touches = list(self.relevance.reach(offered))
+        if (hopeless := self._hopeless(offered, touches)).shape[1]:
+            contenders = contenders.compress(relations.find(contenders, hopeless) < 0, axis=1)
+            offered = scored.given({_NEGOTIABLE: contenders}, self._after_offer)
+            touches = list(self.relevance.reach(offered))
+        facts, touched = self._relevant(offered, touches)
         objects = _connected(_joined(touched.values()), scored["contest/4"])
-        negotiable = self._about(objects, "viable/2", scored["contender/2"])
+        negotiable = self._about(objects, "viable/2", contenders)
         offered = scored.given({_NEGOTIABLE: negotiable}, self._after_offer)
         for predicate in {p for rule in self.shipped for p in rule.shape.reads} - self.open:
             facts[predicate].append(self._about(objects, predicate, offered[predicate]))
@@ -80,11 +100,56 @@ class LabelSearch:
         given = Source("facts", self.program.constants + "".join(lines))
 
         solution = self._optimum(offered, given)
-        derived = {p for rule in self.rules for p in rule.shape.derives}
+        derived = {p for rule in self.rules for p in rule.shape.derives} - self.helpers
         found = {p: self._about(objects, p, solution[p]) for p in derived}
         atoms = _Settled.upon(offered, self, found)
-        paid = solution.costs.get(0, 0) > 0 and all(r.shape.kind != "choice" for r in self.own)
-        return Labelling(solution.status, atoms, touched, len(objects), paid, self.rules, given)
+        paid = solution.costs.get(0, 0) > 0 and self._weighs_labels
+        unaided = partial(self._unaided, offered)
+        return Labelling(
+            solution.status, atoms, touched, len(objects), paid, unaided, self.rules, given
+        )
+
+    def _hopeless(self, offered: Database, touches: Sequence[Touch]) -> Table:
+        """The candidates that no optimum raises."""
+        priced = any({"raised/2", "over_bar/3"} == r.shape.reads for r in self.shipped)
+        reads = {touch.predicate for touch in touches}
+        if (
+            not priced
+            or reads & self._after_offer - self.open
+            or not any(t.stakes for t in touches)
+        ):
+            return relations.empty(_NEGOTIABLE)
+        decided = (touch for touch in touches if touch.predicate in self._decided)
+        return out_of_reach(decided, self.objects, offered["over_bar/3"], offered["contest/4"])
+
+    @cached_property
+    def _weighs_labels(self) -> bool:
+        """Whether the user has a weak constraint at priority 0, and no choice of their own."""
+        weak = (rule for rule in self.own if rule.shape.kind == "objective")
+        levels = (rule.fill(rule.shape.terms[1]).lstrip("-") for rule in weak)
+        chooses = any(rule.shape.kind == "choice" for rule in self.own)
+        return not chooses and any(level == "0" or not level.isdigit() for level in levels)
+
+    def _unaided(self, offered: Database) -> Table:
+        return Overlay.upon(offered, self._without_search, self.open)["label/2"]
+
+    @cached_property
+    def _without_search(self) -> Program:
+        """Without the user's rules that choose, that loop, or that follow from one that does."""
+        searching = set(self.program.about_labels)
+        looping = {p for rule in searching if rule.shape.head for p in rule.shape.derives}
+        left_out = {
+            rule
+            for rule in self.own
+            if rule in searching or any(self.program.cycle(p) & looping for p in rule.shape.derives)
+        }
+        while True:
+            gone = {p for rule in left_out for p in rule.shape.derives} - self._decided
+            if not (more := {rule for rule in self.own if rule.shape.reads & gone} - left_out):
+                break
+            left_out |= more
+        kept = (rule.text for rule in self.rules if rule.shape.head and rule not in left_out)
+        return Program([Source("the plain decision", self.program.constants + "\n".join(kept))])
 
     @cached_property
     def _after_offer(self) -> frozenset[str]:
@@ -92,15 +157,17 @@ class LabelSearch:
 
     @cached_property
     def _chosen(self) -> frozenset[str]:
-        return LABEL_CHOICES.union(*(rule.shape.derives for rule in self.own))
+        return LABEL_CHOICES.union(*(rule.shape.derives for rule in self.own)) - self.helpers
 
-    def _relevant(self, offered: Database) -> tuple[dict[str, list[Table]], dict[Statement, Array]]:
+    def _relevant(
+        self, offered: Database, touches: Iterable[Touch]
+    ) -> tuple[dict[str, list[Table]], dict[Statement, Array]]:
         """The facts that the user's rules can read, and the objects whose labels they can."""
         facts, touched = (
             defaultdict[str, list[Table]](list),
             defaultdict[Statement, list[Array]](list),
         )
-        for rule, predicate, reach in self.relevance.reach(offered, self.own):
+        for rule, predicate, reach, _ in touches:
             places, values = reach
             if predicate not in self.open:
                 facts[predicate].append(within(offered[predicate], reach))

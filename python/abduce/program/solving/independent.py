@@ -4,13 +4,16 @@ One search over them all would try each hard group again for every choice in the
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Set
+from functools import partial
 from typing import Any
 
 import clingo
+from clingo import HeuristicType
 
 from abduce.program import driver, relations
 from abduce.program.language.source import Source
+from abduce.program.solving.ground import Ground, Recorder
 from abduce.program.solving.limit import CONFLICTS, Limit
 from abduce.program.solving.shots import searched, true_in
 from abduce.program.solving.solution import Solution, Status
@@ -20,63 +23,15 @@ _BATCH = 2000
 """Small groups are solved together, up to this many statements."""
 _GLANCE = 2000
 """Conflicts that any group may take, even once the work for the hard ones is spent."""
-
-Ground = tuple[str, tuple[Any, ...], list[int]]
-"""A method of clingo's backend, its arguments, and the literals among them."""
-
-
-class _Recorder(clingo.Observer):
-    def __init__(self) -> None:
-        self.statements: list[Ground] = []
-        self.facts: set[int] = set()
-        self.is_whole = False
-        """Whether a statement ties the groups together in some other way than by their atoms."""
-
-    def rule(self, choice: bool, head: Sequence[int], body: Sequence[int]) -> None:
-        if len(head) == 1 and not body and not choice:
-            self.facts.add(head[0])
-        else:
-            self.statements.append(("add_rule", (head, body, choice), [*head, *body]))
-
-    def weight_rule(
-        self, choice: bool, head: Sequence[int], lower_bound: int, body: Sequence[tuple[int, int]]
-    ) -> None:
-        literals = [*head, *(literal for literal, _ in body)]
-        self.statements.append(("add_weight_rule", (head, lower_bound, body, choice), literals))
-
-    def minimize(self, priority: int, literals: Sequence[tuple[int, int]]) -> None:
-        self.statements += [("add_minimize", (priority, [term]), [term[0]]) for term in literals]
-
-    def external(self, atom: int, value: clingo.TruthValue) -> None:
-        self.statements.append(("add_external", (atom, value), [atom]))
-
-    def acyc_edge(self, node_u: int, node_v: int, condition: Sequence[int]) -> None:
-        self.statements.append(("add_acyc_edge", (node_u, node_v, condition), [*condition]))
-        self.is_whole = True
-
-    def groups(self) -> list[list[Ground]]:
-        parent: dict[int, int] = {}
-
-        def root(atom: int) -> int:
-            while (above := parent.setdefault(atom, atom)) != atom:
-                parent[atom] = atom = parent.setdefault(above, above)
-            return atom
-
-        for _, _, literals in self.statements:
-            first = root(abs(literals[0])) if literals else 0
-            for literal in literals[1:]:
-                parent[root(abs(literal))] = first
-        found = defaultdict(list)
-        for statement in self.statements:
-            found[0 if self.is_whole else root(abs(next(iter(statement[2]), 0)))].append(statement)
-        return sorted(found.values(), key=len)
+_LONG_COUNT = 100
+"""Cores are slow to prove anything about a count of more literals than this."""
 
 
 def optimise_apart(
     sources: Sequence[Source], shown: Collection[str], time_limit: float | None = None
 ) -> Solution:
     """As `optimise`, with the atoms of the `shown` predicates."""
-    control = driver.ground(sources, observer=(recorder := _Recorder()))
+    control = driver.ground(sources, observer=(recorder := Recorder()))
     search, statuses = _Parts(recorder.facts, Limit(time_limit, CONFLICTS)), set[Status]()
     for batch in _batches(recorder.groups()):
         together = [statement for group in batch for statement in group]
@@ -119,18 +74,46 @@ class _Parts:
         """The cost, its priorities and the true atoms of the best model of the present group."""
 
     def settle(self, group: list[Ground]) -> Status:
-        """Cores prove most groups at once. Improving on a model does better on the rest."""
+        """Cores prove most groups at once, and a bound those with large counts.
+
+        Improving on a model does best on the rest.
+        """
         self._best = None
-        for conflicts, options in ((_GLANCE, [_BY_CORES]), (self.limit.work / 4 + _GLANCE, [])):
-            if self._exhausts(group, max(conflicts, _GLANCE), options):
-                return "optimal" if self._keep() else "infeasible"
+        by_cores = partial(self._exhausts, group, _GLANCE, [_BY_CORES])
+        by_bound = partial(self._reaches_bound, group)
+        counts = (len(literals) for method, _, literals in group if method == "add_weight_rule")
+        is_long = max(counts, default=0) > _LONG_COUNT
+        first, second = (by_bound, by_cores) if is_long else (by_cores, by_bound)
+        if first() or second() or self._exhausts(group, max(self.limit.work / 4, 0) + _GLANCE, []):
+            return "optimal" if self._keep() else "infeasible"
         return "feasible" if self._keep() else "unknown"
+
+    def _reaches_bound(self, group: list[Ground]) -> bool:
+        """Whether clingo finds an answer set at a lower bound, when it looks there first."""
+        if self.limit.reached:
+            return False
+        from abduce.program.solving.bounding import bound_of
+
+        if (bound := bound_of(group, self.facts, self.limit)) is None:
+            return False
+        self._exhausts(group, 1, ["--heuristic=Domain"], bound.true)
+        if self._best is None:
+            return False
+        costs = dict(zip(self._best[1], self._best[0], strict=True))
+        return all(costs.get(priority, 0) == cost for priority, cost in bound.costs.items())
 
     def proves(self, statements: list[Ground], conflicts: float, *options: str) -> bool:
         self._best = None
         return self._exhausts(statements, conflicts, options) and self._keep()
 
-    def _exhausts(self, statements: list[Ground], conflicts: float, options: Sequence[str]) -> bool:
+    def _exhausts(
+        self,
+        statements: list[Ground],
+        conflicts: float,
+        options: Sequence[str],
+        first: Set[int] | None = None,
+    ) -> bool:
+        """With `first`, clingo starts by trying those atoms as true and the rest as false."""
         control = clingo.Control(list(options))
         atoms = sorted({abs(literal) for _, _, literals in statements for literal in literals})
         with control.backend() as backend:
@@ -140,6 +123,10 @@ class _Parts:
                 backend.add_rule([own[atom]])
             for method, arguments, _ in statements:
                 getattr(backend, method)(*_renumbered(method, arguments, own))
+            if first is not None:
+                for atom in atoms:
+                    value = HeuristicType.True_ if atom in first else HeuristicType.False_
+                    backend.add_heuristic(own[atom], value, 1, 0, [])
         # After the time limit, a group still gets its first glance, so that there is an answer.
         limit = self.limit if conflicts > _GLANCE and self._best else None
         with searched(control, conflicts, limit) as handle:
