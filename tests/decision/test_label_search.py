@@ -118,8 +118,9 @@ def test_a_count_over_the_whole_scene_is_proven_and_keeps_the_best():
     plain = fuse(crowd(0, 80), rules)
     held = fuse(crowd(0, 80), rules + ':- #count { O : label("cat", O) } > 60.')
     assert held.reasoning.labelling.status == "optimal"
-    assert len(plain.detections.score) > 120
-    assert sorted(held.detections.score) == sorted(plain.detections.score)[-60:]
+    before, after = (sorted(x.detections.score[x.detections.label == "cat"]) for x in (plain, held))
+    assert len(before) > 120
+    assert after == before[-60:]
 
 
 @pytest.mark.parametrize("name", ["hard", "choice", "helper", "reward"])

@@ -10,6 +10,7 @@ import numpy as np
 from abduce.regions.maps import Mask, Polygons, RegionMap
 from abduce.regions.pairing import paired
 from abduce.scene.data import Array, Id, Scene
+from abduce.support.bundles import bundle
 from abduce.support.errors import InputError
 
 EVERY_IMAGE = None
@@ -72,7 +73,7 @@ class Regions:
         return found() if callable(found) else found
 
 
-@dataclass(frozen=True)
+@bundle
 class MappedScene(Scene):
     """A scene whose images have regions."""
 
