@@ -32,7 +32,7 @@ RULES = {
     "total": ':- #count { O : label("cat", O) } > 2.',
     "helper": f'{HAS} :- has(I, "cat"), has(I, "dog").',
     "helpers": f"""{HAS} both(I + 1) :- has(I, "cat"), has(I, "dog").
-        :~ both(J), J > 2. [600, J]""",
+        :~ both(J), J > 1. [900, J]""",
     "reward": "#maximize { 300, C, O : label(C, O) }.",
     "blocked": """odd(O) :- object(O), O \\ 2 = 1. :- label("cat", O), not odd(O).
         :~ label(_, O). [1, O]""",
