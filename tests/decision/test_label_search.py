@@ -205,6 +205,7 @@ def test_an_edit_to_an_export_reaches_the_boxes(tmp_path, monkeypatch, capsys):
     [
         ('Answer: 1\nlabel("cat",0) label_sc', "no closing verdict"),
         ("UNSATISFIABLE\n", "holds no answer set"),
+        ("UNSATISFIABLE  \n", "holds no answer set"),
         ('Answer: 1\nlabel("cat",0)\nOPTIMUM FOUND\n', "shows no label_score"),
         ('Answer: 1\nlabel_score("cow",0,900)\nOPTIMUM FOUND\n', "does not fit the export"),
     ],

@@ -117,6 +117,7 @@ def _last_model(output: str, name: str) -> Solution:
         except (msgspec.MsgspecError, RecursionError, KeyError, TypeError) as error:
             raise InputError(f"{name}: is not clingo's JSON output ({error})") from None
     else:
+        output = "\n".join(map(str.rstrip, output.split("\n")))
         verdicts = re.findall(r"^(OPTIMUM FOUND|(?:UN)?SATISFIABLE|UNKNOWN)$", output, re.MULTILINE)
         if not verdicts:
             raise InputError(f"{name}: is not all of clingo's output: it has no closing verdict")
