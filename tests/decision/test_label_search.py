@@ -214,3 +214,12 @@ def test_a_wrong_answer_is_refused(tmp_path, answer, message):
     fuse(crowd(0)).export(tmp_path)
     with pytest.raises(InputError, match=message):
         read_answer(tmp_path, answer)
+
+
+def test_the_summary_names_the_items_that_are_left_with_no_label():
+    said = Detections(np.array([7, 8]), np.array(["cat", "dog"]))
+    predictions = {"a": said, "b": said}
+    fuser = abduce.unfitted(predictions)
+    fused = fuser.fuse(predictions, rules=[Source("mine.lp", ':- label("dog", _).')])
+    assert summary(fused)[-1] == "the rules leave 1 item with no label or row: 8"
+    assert not any("no label or row" in line for line in summary(fuser.fuse(predictions)))

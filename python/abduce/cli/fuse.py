@@ -68,7 +68,7 @@ def _plan_trace(path: Path, _args: argparse.Namespace) -> None:
 def run(args: argparse.Namespace) -> None:
     from abduce.formats import write_detections
     from abduce.fusion.summary import summary
-    from abduce.scene.naming import counted, listing
+    from abduce.scene.naming import counted
 
     if not args.report:
         idle(args, "--pictures", "without --report")
@@ -81,11 +81,6 @@ def run(args: argparse.Namespace) -> None:
         fused, lowest = fusing.solve(run, args), args.min_score
         found = fused.detections if lowest is None else fused.candidates(float(lowest))
     lines = summary(fused)
-    if scene.box is None and len(
-        bare := sorted({*scene.image.tolist()} - {*fused.decisions.image.tolist()})
-    ):
-        items = listing(list(map(str, scene.image_ids[bare])))
-        lines.append(f"the rules leave {counted(len(bare), 'item')} with no label or row: {items}")
     if args.export_pyreason:
         from abduce import pyreason_engine
 

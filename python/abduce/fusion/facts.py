@@ -65,9 +65,9 @@ class SceneFacts:
         fitted = [member.name for member in recipe.learned.members]
         own = recipe.rules.facts.keys() | recipe.rules.deriving.keys()
         facts: dict = {
-            "model/1": (Names(np.arange(len(scene.models)), scene.models),),
-            "fitted_model/1": (Names(np.arange(len(fitted)), fitted),),
-            "class/1": (Names(np.arange(len(scene.classes)), scene.classes),),
+            "model/1": (Names.each(scene.models),),
+            "fitted_model/1": (Names.each(fitted),),
+            "class/1": (Names.each(scene.classes),),
             "object/1": lambda: (np.arange(evidence.object.max(initial=-1) + 1),),
             "detects/3": keys(slice(len(self.found.reported))),
             "score/4": lambda: (*keys(), thousandths(scene.score[rows])),

@@ -7,6 +7,7 @@ import numpy as np
 
 from abduce.engines.problem import Answer
 from abduce.fusion.labels import Labels, joined_labels
+from abduce.fusion.measure.numbers import largest
 from abduce.fusion.measured import MeasuredScene
 from abduce.fusion.reasoning import Reasoning
 from abduce.program.index import Index
@@ -81,8 +82,7 @@ class Fused:
         samples, group = np.unique(Index(keys[:, rows]).group, return_inverse=True)
         keys = keys[:, rows[samples]]
         *scored, chance = self.reasoning.table("chance", self.classes, int, int)
-        place, own = find(keys, scored), np.zeros(len(samples))
-        np.maximum.at(own, group, self.run.scene.score[rows])
+        place, own = find(keys, scored), largest(group, self.run.scene.score[rows], len(samples))
         chance = np.where(place < 0, own, np.append(chance.clip(0, SCALE), 0)[place]) / SCALE
         *barred, bar = self.reasoning.table("bar_in_force", self.classes, int)
         bar = np.append(bar, 0)[find(keys[:1], barred)] / SCALE

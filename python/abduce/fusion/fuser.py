@@ -292,7 +292,7 @@ def _beforehand(
                 f"{rule.place}: a setting holds for any scene, so it cannot depend on {min(late)}"
             )
     names = {"model/1": models, "class/1": classes}
-    known = Database(rules, {p: (Names(np.arange(len(own)), own),) for p, own in names.items()})
+    known = Database(rules, {p: (Names.each(own),) for p, own in names.items()})
     check_values(known, SETTINGS)
     policy, stated = Policy.of(known), rules.facts.keys() | rules.deriving.keys()
     if "exclusive/2" in rules.guessed or stated.isdisjoint({"coexist/2", "is_a/2"}):

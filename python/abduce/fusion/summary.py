@@ -29,7 +29,8 @@ def summary(fused: Fused) -> list[str]:
     if dropped := sorted(set(zip(*pairs, strict=True)) - answer.accepted.keys()):
         lines.append(f"not accepted: {listing(f'{model}/{label}' for model, label in dropped)}")
     signs = signs_of_attack(fused) or _corrections(fused)
-    return [*lines, *_withdrawn(fused), *_among_labels(fused), *signs, *_lost_classes(fused)]
+    lines += [*_withdrawn(fused), *_among_labels(fused), *signs]
+    return [*lines, *_lost_classes(fused), *_lost_items(fused)]
 
 
 def _withdrawn(fused: Fused) -> list[str]:
@@ -80,3 +81,12 @@ def _lost_classes(fused: Fused) -> list[str]:
     lost = np.flatnonzero((predicted > 0) & (np.bincount(fused.decisions.label, None, size) == 0))
     counts = [f"{fused.classes[label]} ({predicted[label]:,})" for label in lost]
     return [f"every prediction was rejected for: {listing(counts, 6)}"] if counts else []
+
+
+def _lost_items(fused: Fused) -> list[str]:
+    """Each item of a classifier is expected to get a label."""
+    scene = fused.run.scene
+    if scene.box is not None or not len(bare := np.setdiff1d(scene.image, fused.decisions.image)):
+        return []
+    items = listing(list(map(str, scene.image_ids[bare])))
+    return [f"the rules leave {counted(len(bare), 'item')} with no label or row: {items}"]

@@ -31,6 +31,11 @@ class Names:
     index: Array
     names: Sequence[str]
 
+    @classmethod
+    def each(cls, names: Sequence[str]) -> "Names":
+        """A row for each name."""
+        return cls(np.arange(len(names)), names)
+
 
 Columns = Sequence[Array | Names]
 """An integer array or `Names` for each argument. No two rows are the same."""

@@ -33,22 +33,17 @@ class Cluster(Pool):
     def map(self, job: Callable[..., T], *arguments: Iterable[Any]) -> Iterator[T]:
         lost = require("distributed", "dask").KilledWorker
         threads = sum(self.client.nthreads().values())
+        shared = self.share(job)
+        futures = (self._submit(_call, shared, *each) for each in zip(*arguments, strict=False))
         try:
-            yield from results(self.keep(job, *arguments), 2 * threads + 1)
+            yield from results(futures, 2 * threads + 1)
         except lost:
             raise InputError(
                 "one job has taken down several workers in turn; give them more memory"
             ) from None
 
-    def keep(self, job: Callable[..., Any], *arguments: Iterable[Any]) -> Iterable[Handle]:
-        shared = self.share(job)
-        return (self._submit(_call, shared, *each) for each in zip(*arguments, strict=False))
-
     def share(self, value: Any) -> Handle:
         return self._submit(_Sealed.open, _Sealed(value))
-
-    def pick(self, part: Callable[[Any], T], handles: Iterable[Handle]) -> Iterator[T]:
-        return self.map(part, handles)
 
     def _submit(self, job: Callable[..., Any], *arguments: Any) -> Handle:
         with require("dask", "dask").config.set(

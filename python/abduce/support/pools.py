@@ -27,17 +27,9 @@ class Pool:
             futures = (threads.submit(job, *each) for each in zip(*arguments, strict=False))
             yield from results(futures, count + 1)
 
-    def keep(self, job: Callable[..., Any], *arguments: Iterable[Any]) -> Iterable[Handle]:
-        """As `map`, but each result stays where it was made."""
-        return self.map(job, *arguments)
-
     def share(self, value: Any) -> Handle:
         """A value that many jobs need, to be sent only once."""
         return value
-
-    def pick(self, part: Callable[[Any], T], handles: Iterable[Handle]) -> Iterator[T]:
-        """A small part of each kept value."""
-        return map(part, handles)
 
 
 def results(futures: Iterable[Any], ahead: int) -> Iterator[Any]:

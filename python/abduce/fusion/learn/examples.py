@@ -68,7 +68,7 @@ def with_models_hidden(run: Run, atoms: Database) -> Iterator[ReasonExamples]:
     says = atoms["vote_share/4"][:3]
     image = np.zeros(run.placing.object.max(initial=-1) + 1, np.intp)
     image[run.placing.object] = scene.image
-    model = places(says[0], from_columns("model/1", [Names(np.arange(models), scene.models)])[0])
+    model = places(says[0], from_columns("model/1", [Names.each(scene.models)])[0])
     for _ in range(_HIDINGS * (models > 1)):
         rank = draw.random((models, images)).argsort(axis=0)
         hidden = (rank >= draw.integers(1, models, images))[model, image.take(says[2], mode="clip")]

@@ -77,7 +77,7 @@ def learn_reasons(fuser: Fuser, scenes: Sequence[Scene], usual_f1: float) -> Fus
         again = learn_weights(attacked, priors | calm, fixed)
         attack_shifts = {w.name: w.weight - calm[w.name] for w in again if w.name in calm}
         worths += [worth for worth in again if worth.name not in calm]
-    _tell(fuser, recipe.rules, worths, stated)
+    _tell(fuser, recipe.rules, worths, stated, own_words)
     text = render(
         "asp/weights.lp.j2",
         settings={name: round(SCALE * value) for name, value in settings.items()},
@@ -125,11 +125,16 @@ def _reach(parts: Sequence[ReasonExamples], objects: int) -> dict[str, float]:
     return {"usual_f1": f1.max(initial=0), "coverage": max(right.sum() / objects, 0.01)}
 
 
-def _tell(fuser: Fuser, rules: Program, worths: Sequence[Worth], stated: dict[str, int]) -> None:
+def _tell(
+    fuser: Fuser,
+    rules: Program,
+    worths: Sequence[Worth],
+    stated: dict[str, int],
+    words: Sequence[str],
+) -> None:
     """What the user's own reasons are worth."""
     own = {source.name for source in fuser.own_files()}
     names = {name for rule, name in reason_names(rules) if rule and name and rule.source in own}
-    words = _own_words(fuser, rules, worths)
     found = [worth for worth in worths if word_of(worth.name) in words]
     for worth in sorted(found, key=lambda worth: -abs(worth.weight))[:_MOST_TOLD]:
         log.info(

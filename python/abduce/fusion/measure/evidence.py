@@ -156,8 +156,8 @@ def _corrected(
     said = Names(scene.model[rows], scene.models), Names(scene.label[rows], scene.classes), rows
     offered = *said, Names(other, scene.classes)
     facts: Facts = {
-        "model/1": (Names(np.arange(len(scene.models)), scene.models),),
-        "class/1": (Names(np.arange(len(scene.classes)), scene.classes),),
+        "model/1": (Names.each(scene.models),),
+        "class/1": (Names.each(scene.classes),),
         "detects/3": said,
         "score/4": (*said, thousandths(scene.score[rows])),
         sign: (*offered, *more),

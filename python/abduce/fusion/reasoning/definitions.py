@@ -12,6 +12,7 @@ from abduce.program.grounding.database import Database
 from abduce.program.index import Index
 from abduce.program.language.analysis import Program
 from abduce.program.language.lint import first_mention, hint_at
+from abduce.program.language.source import STRING
 from abduce.program.language.stages import Stage
 from abduce.program.language.syntax import Statement
 from abduce.program.relations import TERMS, Table, text_of
@@ -179,7 +180,7 @@ def _terms(
 def _signature(term: str) -> Signature:
     if (word := word_of(term)) == term:
         return word, 0
-    outer = re.sub(r'"(?:[^"\\]|\\.)*"', "", term[len(word) + 1 : -1])
+    outer = re.sub(STRING, "", term[len(word) + 1 : -1])
     while "(" in outer:
         outer = re.sub(r"\([^()]*\)", "", outer)
     return word, outer.count(",") + 1

@@ -9,6 +9,7 @@ from abduce.fusion.reasoning.definitions import reason_names, weighed_names
 from abduce.fusion.reasoning.rules import RESULTS, Rules
 from abduce.program.grounding.database import Database
 from abduce.program.language import lint
+from abduce.program.language.source import STRING
 from abduce.program.language.syntax import Shape
 from abduce.program.relations import text_of
 from abduce.support.resources import LOGIC
@@ -17,7 +18,7 @@ from abduce.support.resources import LOGIC
 _MODELS = (("predicts/3", 0), ("model/1", 0))
 _CLASSES = (("predicts/3", 1), ("class/1", 0), ("is_a/2", 1))
 _MOST_WARNINGS = 10
-_NAME = re.compile(r'"(?:[^"\\]|\\.)*"|\b[a-z]\w*\b(?!\()')
+_NAME = re.compile(rf"{STRING}|\b[a-z]\w*\b(?!\()")
 
 log = logging.getLogger(__name__)
 
@@ -87,10 +88,12 @@ def _misspelt_in_weights(rules: Rules, names: Collection[str]) -> Iterator[str]:
 def _weightless(rules: Rules) -> Iterator[str]:
     """Reasons with no weight that were added to a model's shipped files."""
     weighed = weighed_names(rules, "weight", "learned_weight", "prior_weight")
-    shipped = {path.name: path.read_text("utf-8") for path in LOGIC.glob("fusion/default/*.lp")}
     for rule, name in reason_names(rules):
         if not (rule and name and weighed.isdisjoint({name, None})):
             continue
         path = PurePath(rule.source)
-        if path.parent.name == "default" and name not in shipped.get(path.name, name):
+        shipped = LOGIC / "fusion" / "default" / path.name
+        if path.parent.name != "default" or not shipped.is_file():
+            continue
+        if name not in shipped.read_text("utf-8"):
             yield f"{rule.place}: the reason {name} has no weight, and so no effect"

@@ -97,7 +97,7 @@ def _mapped(subjects: Subjects, predicate: str) -> Columns:
 def _region_name(subjects: Subjects, predicate: str) -> Columns:
     regions, keys, _ = _atlas(subjects, predicate)
     names = regions.names or sorted({name for key in keys for name in regions.open(key).names})
-    return (Names(np.arange(len(names)), names),)
+    return (Names.each(names),)
 
 
 FACTS: dict[str, Measure] = {

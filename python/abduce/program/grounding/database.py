@@ -78,9 +78,8 @@ class Database:
         if not self._base and predicate in self.program.guessed:
             raise InputError(f"{predicate} depends on a choice, so it is known only after solving")
         needs, cycle = self.program.needs(predicate), self.program.cycle(predicate)
-        if (
-            self.program.depth(predicate) > _LONG_CHAIN
-        ):  # Work upwards, to keep Python's stack shallow.
+        if self.program.depth(predicate) > _LONG_CHAIN:
+            # Work upwards, to keep Python's stack shallow.
             for other in sorted(needs - cycle, key=lambda p: len(self.program.needs(p))):
                 self[other]
         derived = {member: self._without_recursion(member) for member in cycle or [predicate]}
