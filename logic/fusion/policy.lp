@@ -38,6 +38,33 @@ default(outvoted_limit, 400).
 default(attack_factor, 2000).
 default(attack_margin, 30).
 
+% Diagnosis. Leaving a symptom unexplained, or two models at odds, costs this. See faults.lp.
+default(unexplained_cost, 1000).
+% It costs this to assume that a fault which `fit` found has since been mended,
+default(mended_cost, 10).
+% and this to read a model so that it is this much less like what `fit` saw than it could be.
+default(misfit_cost, 120).
+default(clear_misfit, 100).
+% No new fault is looked for in fewer images than this.
+default(fewest_images, 8).
+% Two sound models' surest boxes have at least this mean IoU, and lie no further apart in scale.
+default(usual_closeness, 600).
+default(usual_drift, 25).
+% Another reading of the boxes must reach this mean IoU, and gain this much beyond chance.
+default(least_closeness, 400).
+default(least_gain, 30).
+% Readings whose fit differs by no more than this are told apart by their cost.
+default(equal_fit, 10).
+% The counts that it takes to show a renumbering, a useless stretch, an uncovered class and a copy.
+default(fewest_disputes, 16).
+default(fewest_misses, 10).
+default(fewest_of_a_class, 50).
+default(fewest_twins, 30).
+% A copy shares this much of another model's least sure predictions.
+default(copy_share, 850).
+% Under attack, a model counts as tampered with if this share of its sure votes is overruled.
+default(tampered_share, 100).
+
 % The shipped reasons look at a box with this vote,
 default(notable_vote, 20).
 % and another box counts among its surroundings with this one.

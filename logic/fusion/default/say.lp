@@ -1,22 +1,33 @@
 % A say: on each class and object, a model speaks, is silent, or has no say.
 %
 % A model that was not run has none. Nor has one that does not cover the class, is not accepted for
-% it, or is withdrawn by error/3. A prediction that error_at/4 flags counts as silence.
+% it, is at fault there, or is withdrawn by error/3.
+% A prediction that error_at/4 flags counts as silence.
 %
 % Reads   trusted/3, predicts/3, pair/2, relies_on/3, measured_reliability/4, never_accept/2,
-%         on_image/2, and any of these that you state or derive:
+%         on_image/2, model_fault/2, at_fault_on/2, and any of these that you state or derive:
 %           error(Model, Class, Object)               no_say(Model, Class, Object)
 %           does_not_cover(Model, Class)              model_weight(Model, Weight)
 %           reliability(Model, Class, Object, Share)  in place of the measured share
 % Defines candidate_label/2, no_say/3, say/4
 #defined does_not_cover/2.
 #defined model_weight/2.
+#defined model_fault/2.
+#defined at_fault_on/2.
+#defined ruled_out_fault/2.
 
 candidate_label(Class, Object) :- trusted(_, Class, Object).
 
 no_say(Model, Class, Object) :- error(Model, Class, Object).
-no_say(Model, Class, Object) :-
+no_say(Model, Class, Object) :- at_fault_on(Model, Object), candidate_label(Class, Object).
+
+uncovered_class(Model, Class) :- model_fault(Model, does_not_cover(Class)).
+uncovered_class(Model, Class) :-
     does_not_cover(Model, Class),
+    not ruled_out_fault(Model, does_not_cover),
+    not ruled_out_fault(Model, does_not_cover(Class)).
+no_say(Model, Class, Object) :-
+    uncovered_class(Model, Class),
     candidate_label(Class, Object),
     not trusted(Model, Class, Object).
 

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     if args.predictions:
         fuser, scene, _ = fusing.read_scene(args)
         findings = check(sources, fuser, args.method)
-        prepared = fuser.prepare(scene, method=args.method, rules=sources)
+        prepared = fuser.prepare(scene, method=args.method, rules=sources, solver=args.solver)
         unused.by_rules(args, [prepared.rules])
         more = effects(fusing.solve(prepared, args).reasoning, sources)
         findings.warnings += more.warnings

@@ -75,7 +75,12 @@ def run(args: argparse.Namespace) -> None:
     fuser, scene, options = fusing.read_scene(args)
     with workers.client(args) as client:
         run = fuser.prepare(
-            scene, method=args.method, rules=args.rules, client=client, deduction=args.deduction
+            scene,
+            method=args.method,
+            rules=args.rules,
+            client=client,
+            deduction=args.deduction,
+            solver=args.solver,
         )
         unused.by_rules(args, [run.rules])
         fused, lowest = fusing.solve(run, args), args.min_score

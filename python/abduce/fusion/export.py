@@ -9,6 +9,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from abduce.diagnosis.export import sources_of
+from abduce.diagnosis.steps import Diagnosis
 from abduce.fusion.labels import Placing
 from abduce.fusion.reasoning import Reasoning
 from abduce.fusion.vocabulary import VOCABULARY
@@ -37,15 +39,28 @@ To turn the answer into fused detections, here:
     python -m clingo *.lp > ../answer.txt
     abduce answer . ../answer.txt -o ../fused.json
 """
+_DIAGNOSIS_NOTES = """
+The facts are those of the scene as the diagnosis mended it. For that search, run:
+
+    python -m clingo diagnosis/*.lp
+"""
 
 
-def write_export(reasoning: Reasoning, placing: Placing, folder: Path) -> None:
+def write_export(
+    reasoning: Reasoning, placing: Placing, folder: Path, diagnosis: Diagnosis | None
+) -> None:
     places = ["on_image/2", *["box/5"] * (placing.box is not None)]
     columns = {name: _plain(value) for name, value in vars(placing).items()}
     facts, read = reasoning.deduction.facts, reasoning.deduction.program.read
     left_out = sorted((facts.keys() | VOCABULARY.keys()) - {*read, *places})
     table = msgspec.json.encode({"format": _FORMAT, "unmeasured": left_out, **columns}).decode()
-    driver.export(reasoning.sources(places), folder, notes=_NOTES, beside={PLACING: table})
+    notes, beside = _NOTES, {PLACING: table}
+    if diagnosis and diagnosis.guide.searches:
+        notes += _DIAGNOSIS_NOTES
+        beside |= {
+            f"diagnosis/{n}": text for n, text in driver.files(sources_of(diagnosis)).items()
+        }
+    driver.export(reasoning.sources(places), folder, notes=notes, beside=beside)
 
 
 def _plain(value: Any) -> Any:

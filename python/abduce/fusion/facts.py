@@ -14,7 +14,7 @@ from abduce.fusion.shards import Measures
 from abduce.fusion.vocabulary import VOCABULARY, measure
 from abduce.fusion.vocabulary.subjects import Subjects
 from abduce.program.index import Index
-from abduce.program.relations import Columns, Facts, Names, find, match
+from abduce.program.relations import Columns, Facts, Names, Terms, find, match
 from abduce.scene.data import Array, Scene
 from abduce.scene.matching import best_of
 from abduce.scene.parts import subset
@@ -22,7 +22,8 @@ from abduce.support.bundles import bundle
 
 MEASURED = frozenset(
     """fitted_model/1 object/1 detects/3 score/4 error_score/4 doubt/4 disputed_share/1 box_shape/5
-    measured_reliability/4 peer_box/7 rival_box/5 tie_break/1 logistic/2 log_odds/2""".split()  # noqa: SIM905
+    measured_reliability/4 peer_box/7 rival_box/5 tie_break/1 logistic/2 log_odds/2
+    model_fault/2 at_fault_on/2""".split()  # noqa: SIM905
 )
 """The facts that no rule can add to."""
 
@@ -78,6 +79,11 @@ class SceneFacts:
             "outvoted_pair/3": self._outvoted_pair,
             "disputed_share/1": (thousandths(np.array([dispute(self.measures.disagreement)])),),
             "measured_reliability/4": self._reliability,
+            "model_fault/2": (
+                Names.each([model for model, _ in recipe.faults]),
+                Terms([text for _, text in recipe.faults]),
+            ),
+            "at_fault_on/2": self._at_fault_on,
             "box_shape/5": self._box_shape,
             "peer_box/7": self._peer_box,
             "rival_box/5": self._rival_box,
@@ -98,6 +104,14 @@ class SceneFacts:
 
     def _classes(self, label: Array) -> Names:
         return Names(label, self.scene.classes)
+
+    def _at_fault_on(self) -> Columns:
+        scene, model, number = self.scene, *np.empty((2, 0), np.intp)
+        if scene.absent is not None:
+            objects, rows = np.unique(self.measures.evidence.object, return_index=True)
+            model, place = np.nonzero(scene.absent[:, scene.image[rows]])
+            number = objects[place]
+        return Names(model, scene.models), number
 
     def _error_score(self) -> Columns:
         rows = self.found.row

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from abduce.diagnosis.faults import Fault
 from abduce.engines.problem import Answer
 from abduce.fusion.labels import Labels, joined_labels
 from abduce.fusion.measure.numbers import largest
@@ -29,6 +30,11 @@ class Fused:
         """The hypothesis that abduction chose."""
         return self.reasoning.answer
 
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        """What the diagnosis found wrong with the models."""
+        return self.run.diagnosis.faults if self.run.diagnosis else ()
+
     @cached_property
     def detections(self) -> Detections:
         """The decisions, under the caller's own image and category ids."""
@@ -42,7 +48,7 @@ class Fused:
         """Write rules and facts such that `python -m clingo FOLDER/*.lp` solves this run."""
         from abduce.fusion.export import write_export
 
-        write_export(self.reasoning, self.run.placing, Path(folder))
+        write_export(self.reasoning, self.run.placing, Path(folder), self.run.diagnosis)
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
+from abduce.diagnosis.steps import Diagnosis
 from abduce.engines.problem import Solver
 from abduce.formats import from_supervision, is_supervision, to_supervision
 from abduce.fusion import shards
+from abduce.fusion.diagnosing import diagnosed, guide_of, with_tampering
 from abduce.fusion.facts import MEASURED
 from abduce.fusion.fused import Fused
 from abduce.fusion.measure.evidence import STEPS, Method, Recipe
@@ -23,6 +25,7 @@ from abduce.fusion.model.rule_files import (
     OWN,
     Errors,
     RuleFiles,
+    coverage,
     errors_from,
     for_method,
     is_context,
@@ -116,10 +119,27 @@ class Fuser:
         A `dask.distributed.Client` moves the work on a large scene to its workers.
         """
         scene = self.align(predictions, class_map=class_map, images=images, regions=regions)
-        run = self.prepare(scene, method=method, rules=rules, client=client, deduction=deduction)
+        run = self.prepare(
+            scene, method=method, rules=rules, client=client, deduction=deduction, solver=solver
+        )
         return run.fuse(
             solver=solver, epsilon=epsilon, delta=delta, tie_break=tie_break, time_limit=time_limit
         )
+
+    def diagnose(
+        self,
+        predictions: Mapping[str, Detections],
+        *,
+        solver: Solver = "asp",
+        rules: Iterable[RuleFile] = (),
+        class_map: ClassMap | None = None,
+        images: Mapping[Id, ImageInfo] | None = None,
+    ) -> Diagnosis:
+        """What is wrong with each model, as `fuse` would find it."""
+        scene = self.align(predictions, class_map=class_map, images=images)
+        diagnosis = self.prepare(scene, rules=rules, solver=solver).diagnosis
+        assert diagnosis
+        return diagnosis
 
     def fuse_frame(self, frame: Mapping[str, Any], **options: Any) -> Any:
         """Fuse one image's predictions. `supervision.Detections` in gives the same type out."""
@@ -229,7 +249,7 @@ class Fuser:
     ) -> Recipe:
         """The rules, and what measuring needs to know of them."""
         parsed = self.without(without).rules(method, rules)
-        policy, exclusive = _beforehand(parsed, self.models, self.learned.classes)
+        policy, exclusive = beforehand(parsed, self.models, self.learned.classes)
         return Recipe(self.learned, parsed, policy, method, frozenset(without), exclusive)
 
     def prepare(
@@ -242,22 +262,43 @@ class Fuser:
         objects: Array | None = None,
         client: Any = None,
         deduction: Engine = "clingo",
+        solver: Solver = "asp",
     ) -> Run:
-        """Measure an aligned scene. `objects`, a number for each row, replaces our grouping."""
+        """Diagnose, mend and measure an aligned scene. `solver` is that of the diagnosis.
+
+        `objects`, a number for each row, replaces our grouping, and the rows then stay as they are.
+        """
         if deduction not in get_args(Engine):
             raise InputError(f"deduction is by {' or '.join(get_args(Engine))}, not {deduction!r}")
-        recipe = self.recipe(method, extra := as_sources(rules), without)
+        recipe, diagnosis = self.recipe(method, extra := as_sources(rules), without), None
         self.check(recipe.rules, method, extra)
+        if method == "default" and objects is None and "diagnosis" not in without:
+            diagnosis = diagnosed(recipe, scene, solver)
+            if diagnosis.scene is not scene and not self.learned.labelled:
+                recipe = self._estimated_on(diagnosis.scene).recipe(method, extra, without)
+            scene = diagnosis.scene
         measures = shards.measure(recipe, scene, objects, pool := pool_of(client))
+        if diagnosis:
+            diagnosis = with_tampering(diagnosis, measures)
+            recipe = replace(recipe, faults=diagnosis.terms)
         if deduction == "pyreason":
             from abduce.fusion.pyreason_run import PyReasonRun
 
-            return PyReasonRun(recipe, scene, measures)
+            return PyReasonRun(recipe, scene, measures, diagnosis=diagnosis)
         if objects is not None or len(scene) <= 2 * shards.REASONING_ROWS:
-            return Run(recipe, scene, measures)
+            return Run(recipe, scene, measures, diagnosis=diagnosis)
         from abduce.fusion.sharded_run import run_of
 
-        return run_of(recipe, scene, measures, pool)
+        return replace(run_of(recipe, scene, measures, pool), diagnosis=diagnosis)
+
+    def _estimated_on(self, mended: Scene) -> "Fuser":
+        """With no labels, what was estimated before the faults were mended is no guide."""
+        from abduce.fusion.measure.estimate import estimate
+
+        learned, uncovered = estimate(mended)
+        gone = (member for member in self.learned.members if member.name not in mended.models)
+        members = tuple(sorted((*learned.members, *gone), key=lambda member: member.name))
+        return Fuser(replace(learned, members=members), {**self.files, **coverage(uncovered)})
 
     def check(self, rules: Program, method: Method, extra: Sequence[Source]) -> None:
         """Refuse a definition of the user's that could have no effect."""
@@ -270,6 +311,8 @@ class Fuser:
         check_settings(rules, settings_for(method, boxes), boxes)
         if fitted and method == "paper":
             self._tell(f"the method paper does not use {listing(sorted(fitted))}, from fit --rules")
+        if method == "default":
+            guide_of(rules, self.models, self.learned.classes)
         if method == "default" and "weight_in_force/2" in rules.deriving:
             check_weights(rules, own, fitted)
         self._checked.add(rules)
@@ -281,7 +324,7 @@ def as_sources(files: RuleFile | Iterable[RuleFile]) -> list[Source]:
 
 
 @lru_cache(maxsize=16)
-def _beforehand(
+def beforehand(
     rules: Rules, models: tuple[str, ...], classes: tuple[str, ...]
 ) -> tuple[Policy, Array | None]:
     """The settings, and which classes Π_dom makes rivals. Neither may depend on the scene."""

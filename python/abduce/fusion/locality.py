@@ -22,7 +22,7 @@ from abduce.program.language.syntax import Atom, Literal, Shape, Term, variables
 
 SCENE_WIDE = frozenset(
     """model/1 fitted_model/1 class/1 outvoted_pair/3 disputed_share/1 tie_break/1 epsilon/1
-    logistic/2 log_odds/2""".split()  # noqa: SIM905
+    logistic/2 log_odds/2 model_fault/2""".split()  # noqa: SIM905
 )
 """The facts that are the same on every shard, and at hand."""
 STAYING = frozenset(f"{OF_IMAGES} {OF_OBJECTS} {OF_PREDICTIONS}".split())

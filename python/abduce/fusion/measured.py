@@ -1,7 +1,9 @@
 """A scene with its measures, and the facts that those make."""
 
+from dataclasses import field
 from functools import cached_property
 
+from abduce.diagnosis.steps import Diagnosis
 from abduce.fusion.facts import Predictions, SceneFacts, predictions_of
 from abduce.fusion.labels import Placing
 from abduce.fusion.measure.boxes import pull
@@ -17,6 +19,8 @@ class MeasuredScene:
     recipe: Recipe
     scene: Scene
     measures: Measures
+    diagnosis: Diagnosis | None = field(default=None, kw_only=True)
+    """`scene` is as this has mended it."""
 
     @cached_property
     def predictions(self) -> Predictions:

@@ -65,6 +65,7 @@ class Shard:
             embeddings=whole.embeddings,
             attributes={},
             skipped={},
+            absent=None if whole.absent is None else whole.absent[:, first : self.images.stop],
         )
         if not pool.remote:
             return part

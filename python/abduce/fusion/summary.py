@@ -26,6 +26,7 @@ def summary(fused: Fused) -> list[str]:
         f"accepted, Pred {answer.pred:,}, Con {answer.conflicts:,}, "
         f"δ = {float(fused.reasoning.delta):g}, ε = {epsilons}",
     ]
+    lines += (line for fault in fused.faults for line in fault.lines())
     if dropped := sorted(set(zip(*pairs, strict=True)) - answer.accepted.keys()):
         lines.append(f"not accepted: {listing(f'{model}/{label}' for model, label in dropped)}")
     signs = signs_of_attack(fused) or _corrections(fused)

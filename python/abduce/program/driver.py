@@ -129,8 +129,14 @@ def export(
     """
     command = " ".join(["python -m clingo", *options, "*.lp"])
     texts = {"README.txt": f"Run with: {command}\n{notes}", **(beside or {})}
-    for number, source in enumerate(screen(sources)):
-        texts[f"{number:02}_{Path(source.name).stem}.lp"] = source.text
+    texts |= files(sources)
     with replacing_folder(folder, Folder.CLINGO) as draft:
         for name, text in texts.items():
+            (draft / name).parent.mkdir(exist_ok=True)
             (draft / name).write_bytes(text.encode())
+
+
+def files(sources: Iterable[Source]) -> dict[str, str]:
+    """The text of each source, under a file name that keeps them in order."""
+    numbered = enumerate(screen(sources))
+    return {f"{number:02}_{Path(source.name).stem}.lp": source.text for number, source in numbered}

@@ -37,8 +37,15 @@ class Names:
         return cls(np.arange(len(names)), names)
 
 
-Columns = Sequence[Array | Names]
-"""An integer array or `Names` for each argument. No two rows are the same."""
+@bundle
+class Terms:
+    """A column of any ground terms, as clingo prints them."""
+
+    texts: Sequence[str]
+
+
+Columns = Sequence[Array | Names | Terms]
+"""An integer array, `Names` or `Terms` for each argument. No two rows are the same."""
 
 Facts = Mapping[str, Columns | Callable[[], Columns]]
 """By predicate, such as "score/4". A function is called only if a rule needs its facts."""
@@ -93,6 +100,9 @@ def from_columns(predicate: str, columns: Columns) -> Table:
     for column in columns:
         if isinstance(column, Names):
             coded.append(codes_of(tuple(column.names))[np.asarray(column.index, np.int64)])
+            continue
+        if isinstance(column, Terms):
+            coded.append(np.array(list(map(code, column.texts)), np.int64))
             continue
         numbers = np.asarray(column)
         if numbers.size and numbers.dtype.kind not in "iub":

@@ -144,6 +144,10 @@ class Scene:
     """By model, the rows left out because the truth does not cover their image."""
     image_info: Mapping[int, ImageInfo] = field(default_factory=dict)
     """By image number, its size and the user's attributes, where known."""
+    absent: Array | None = None
+    """Models × images: where a fault has taken a model's say away, and its rows with it."""
+    withdrawn: Mapping[str, Array] = field(default_factory=dict)
+    """By model, the rows left out because of a fault. A model may have left `models` too."""
 
     def __len__(self) -> int:
         return len(self.model)

@@ -34,7 +34,38 @@ def with_models(scene: Scene, names: Sequence[str]) -> Scene:
     """The scene as these models alone see it."""
     numbers = [scene.models.index(name) for name in names]
     part = subset(scene, np.flatnonzero(np.isin(scene.model, numbers)))
-    return replace(part, models=tuple(names), model=np.searchsorted(numbers, part.model))
+    model, absent = np.searchsorted(numbers, part.model), scene.absent
+    absent = None if absent is None else absent[numbers]
+    return replace(part, models=tuple(names), model=model, absent=absent)
+
+
+def on_images(scene: Scene, kept: Array) -> Scene:
+    """A labelled scene with only the marked images."""
+    targets, number = targets_of(scene), kept.cumsum() - 1
+    part, own = subset(scene, np.flatnonzero(kept[scene.image])), kept[targets.image]
+    columns = {n: v[own] for n, v in vars(targets).items() if v is not None and n != "complete"}
+    columns["image"] = number[columns["image"]]
+    if (pairs := targets.complete) is not None:
+        pairs = pairs[kept[pairs[:, 0]]]
+        columns["complete"] = np.column_stack([number[pairs[:, 0]], pairs[:, 1]])
+    return replace(
+        part,
+        image_ids=scene.image_ids[kept],
+        image=number[part.image],
+        targets=replace(targets, **columns),
+        image_info={int(number[n]): info for n, info in scene.image_info.items() if kept[n]},
+        absent=None if scene.absent is None else scene.absent[:, kept],
+    )
+
+
+def image_sizes(scene: Scene, images: Array | None = None) -> Array:
+    """(Width, height) of these images, or of all. NaN where unknown."""
+    numbers = range(len(scene.image_ids)) if images is None else images.tolist()
+    sizes = np.full((len(numbers), 2), np.nan)
+    for place, info in enumerate(map(scene.image_info.get, numbers) if scene.image_info else ()):
+        if info and info.width and info.height:
+            sizes[place] = info.width, info.height
+    return sizes
 
 
 def targets_of(scene: Scene) -> Targets:

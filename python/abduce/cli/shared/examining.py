@@ -44,7 +44,9 @@ class Subject:
         args = self.args
         rules = [*self.files, *args.rules, *more]
         if not self.files:
-            run = (fuser or self.fuser).prepare(self.scene, method=args.method, rules=rules)
+            run = (fuser or self.fuser).prepare(
+                self.scene, method=args.method, rules=rules, solver=args.solver
+            )
             return fusing.solve(run, args)
         from abduce.fusion.reasoning.files import deduce_files
         from abduce.program.language.source import Source

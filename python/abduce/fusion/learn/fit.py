@@ -14,10 +14,11 @@ from threadpoolctl import threadpool_limits
 from abduce.fusion.fuser import Fuser, RuleFile, as_sources
 from abduce.fusion.learn.conditions import learn_conditions, read_conditions
 from abduce.fusion.learn.edr import FEWEST, Threshold
+from abduce.fusion.learn.faults import mended
 from abduce.fusion.learn.member import Lesson, learn_member
 from abduce.fusion.learn.reasons import are_shared, kept_files, learn_reasons
 from abduce.fusion.model.learned import EPSILONS, Learned
-from abduce.fusion.model.rule_files import coverage, render_rules
+from abduce.fusion.model.rule_files import coverage, fitted_faults, render_rules
 from abduce.program.language.terms import SCALE
 from abduce.regions import Regions, for_each, with_regions
 from abduce.scene.align import align
@@ -25,7 +26,7 @@ from abduce.scene.classes import report_sections
 from abduce.scene.data import ClassMap, Id, ImageInfo, Labelled, Scene
 from abduce.scene.matching import in_fractions
 from abduce.scene.naming import listing
-from abduce.scene.parts import joined, targets_of, with_models
+from abduce.scene.parts import joined, targets_of
 from abduce.support import children
 from abduce.support.errors import InputError
 from abduce.support.progress import progress
@@ -64,7 +65,10 @@ def fit(
     catalogue = _catalogue(sets, class_map)
     scenes = [_aligned(part, catalogue, class_map, images) for part in sets]
     names = sorted({name for scene in scenes for name in scene.models})
-    alone = [_own_scene(name, scenes) for name in names]
+    if len({scene.box is None for scene in scenes}) > 1:
+        raise InputError("some labelled sets have boxes and some have none: fit them apart")
+    mending = mended(scenes, own)
+    scenes, alone = mending.scenes, [_own_scene(name, mending.alone(name)) for name in names]
 
     # One thread for linear algebra gives the same model on any number of cores.
     with warnings.catch_warnings(), threadpool_limits(1):
@@ -75,11 +79,13 @@ def fit(
         lessons = list(progress(found, "learning each model's errors", len(alone)))
     _report_fallbacks(lessons)
     learned = _learned(lessons, scenes[0], sets, class_map)
-    if are_shared(scenes, len(names)):
+    if are_shared(scenes):
         learned = replace(learned, flood_tolerance=_SHARED_FLOOD_TOLERANCE)
     files = render_rules(learned, [lesson.rules for lesson in lessons], combined=bool(candidates))
     uncovered = [(lesson.member.name, label) for lesson in lessons for label in lesson.uncovered]
-    fuser = Fuser(learned, {**files, **coverage(uncovered), **own})
+    fuser = Fuser(
+        learned, {**files, **coverage(uncovered), **fitted_faults(mending.lasting), **own}
+    )
 
     scenes = [with_regions(s, mapped[id(part)]) for s, part in zip(scenes, sets, strict=True)]
     if candidates:
@@ -134,10 +140,7 @@ def _aligned(
     return scene
 
 
-def _own_scene(name: str, scenes: Sequence[Scene]) -> Scene:
-    if len({scene.box is None for scene in scenes}) > 1:
-        raise InputError("some labelled sets have boxes and some have none: fit them apart")
-    own = [with_models(scene, [name]) for scene in scenes if name in scene.models]
+def _own_scene(name: str, own: Sequence[Scene]) -> Scene:
     widths = {s.embeddings[name].shape[1] if name in s.embeddings else 0 for s in own if len(s)}
     if len(widths) > 1:
         found = " and ".join(map(str, sorted(widths)))

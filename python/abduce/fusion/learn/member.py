@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 
+from abduce.diagnosis.habits import habits_of
 from abduce.fusion.learn.calibration import learn_calibration, learn_ghosts, learn_standing
 from abduce.fusion.learn.edr import FEWEST, PairRules, learn_thresholds
 from abduce.fusion.learn.error_detector import learn_forests, learn_pools
@@ -67,7 +68,9 @@ def learn_member(scene: Scene) -> Lesson:
     unnoticed = ~right & (error_score < 0.5)
     mislabelled = np.unique(row[unnoticed[row] & (label[row] != targets.label[target])])
     standing = learn_standing(label, right, probability, objects)
-    member = Member(name, (), calibration, standing, ghosts, pools, forests, signature)
+    member = Member(
+        name, (), calibration, standing, ghosts, pools, forests, signature, habits_of(scene)
+    )
     unsaid = (np.bincount(label, None, classes) == 0) & ((objects >= FEWEST) | (objects == 0))
     uncovered = tuple(compress(scene.classes, unsaid))
     return Lesson(member, rules, int(objects.sum()), len(mislabelled), uncovered)

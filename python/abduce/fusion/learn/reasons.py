@@ -40,8 +40,9 @@ def kept_files(sources: Sequence[Source]) -> RuleFiles:
     return {f"{OWN}/{stem}.lp": source for stem, source in zip(stems, screened, strict=True)}
 
 
-def are_shared(scenes: Sequence[Scene], models: int) -> list[Scene]:
+def are_shared(scenes: Sequence[Scene]) -> list[Scene]:
     """The scenes that every model saw, if there are several models and enough objects."""
+    models = len({name for scene in scenes for name in scene.models})
     shared = [scene for scene in scenes if len(scene.models) == models > 1]
     return shared if sum(map(_objects, shared)) >= FEWEST_SHARED else []
 
@@ -49,7 +50,7 @@ def are_shared(scenes: Sequence[Scene], models: int) -> list[Scene]:
 def learn_reasons(fuser: Fuser, scenes: Sequence[Scene], usual_f1: float) -> Fuser:
     """The Fuser with a weight for each reason. `usual_f1` is that of the models on their own."""
     # With the thresholds' errors alone, so that `--errors lvp` is a fit without conditions.
-    recipe, shared = fuser.using("lvp").recipe(), are_shared(scenes, len(fuser.models))
+    recipe, shared = fuser.using("lvp").recipe(), are_shared(scenes)
     fuser.check(recipe.rules, "default", ())
     parts, together, tallies = [], [], []
     for scene in progress(scenes, "trying the reasons"):

@@ -44,6 +44,8 @@ def agreement(scene: Scene, candidates: Candidates) -> Agreement:
         return Agreement(equals, knows, logit(stated) - logit(stated * usual.clip(0, 1) ** 2))
 
     say = knows[:, candidates.label]
+    if scene.absent is not None:
+        say = np.where(scene.absent[:, candidates.image], 1e-6, say)
     standing = _finding(scores, say)
     seen = np.array([largest(candidates.object, own, len(candidates)) for own in scores])
     together, alone = _unconfirmed(scores, seen[:, candidates.object], say, standing)

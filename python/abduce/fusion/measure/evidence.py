@@ -28,7 +28,15 @@ from abduce.support.bundles import bundle
 
 Method = Literal["default", "paper"]
 
-STEPS = ("correction", "error rules", "scene reliability", "abduction", "context", "box merging")
+STEPS = (
+    "diagnosis",
+    "correction",
+    "error rules",
+    "scene reliability",
+    "abduction",
+    "context",
+    "box merging",
+)
 
 
 @bundle
@@ -43,6 +51,8 @@ class Recipe:
     """Any of STEPS, to see what it adds."""
     exclusive: Array | None = None
     """Classes × classes: those that Π_dom forbids together. None means any two."""
+    faults: tuple[tuple[str, str], ...] = ()
+    """Each model that the diagnosis found at fault, and the fault's term."""
 
 
 @bundle

@@ -3,6 +3,7 @@
 from dataclasses import field
 from functools import cached_property
 
+from abduce.diagnosis.habits import Habits
 from abduce.scene.data import Array, Id
 from abduce.support.bundles import bundle
 
@@ -64,6 +65,7 @@ class Member:
     """Label Vector Pools: the prototypes of every class, a row each."""
     forests: Forests | None = None
     signature: Signature | None = None
+    habits: Habits | None = None
 
 
 @bundle
@@ -114,6 +116,8 @@ class Learned:
     class_map: tuple[tuple[str, Id, Id | None], ...] = ()
     shifts: dict[str, dict[str, int]] = field(default_factory=dict)
     """For each of the user's reasons, how the other weights differ in a fit without it."""
+    labelled: bool = True
+    """False if it was estimated from the models' agreement alone."""
 
     def member(self, name: str) -> Member:
         return self._by_name[name]

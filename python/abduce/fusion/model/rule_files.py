@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from abduce.fusion.model.learned import Learned
 from abduce.program.language.source import Source
-from abduce.program.language.terms import fact
+from abduce.program.language.terms import fact, term
 from abduce.support.resources import LOGIC
 
 if TYPE_CHECKING:
@@ -28,9 +28,10 @@ FORMER = "format_1"
 """The folders of the rules that keep a format 1 model's hand edits working."""
 WEIGHTS = "default/weights.lp"
 COVERAGE = "default/coverage.lp"
+FITTED_FAULTS = "default/fitted_faults.lp"
 
 _COMMON = "policy predictions decision paper/highest_score"
-_DEFAULT = "correction attack say votes score bar"
+_DEFAULT = "faults symptoms correction attack say votes score bar"
 _REASONS = {True: ("reasons_boxes", "reasons_attack"), False: ("reasons_classifiers",)}
 _WITH_BOXES = "% These models give boxes, so an object may be nothing at all.\nhas_boxes.\n"
 
@@ -62,6 +63,15 @@ def coverage(uncovered: Sequence[tuple[str, str]]) -> dict[str, Source]:
         *(fact("does_not_cover", *pair) for pair in uncovered),
     ]
     return written({COVERAGE: "\n".join([*lines, ""])})
+
+
+def fitted_faults(faults: Sequence[tuple[str, str]]) -> dict[str, Source]:
+    """From each model and the term of its fault."""
+    lines = [
+        "% The faults that `fit` found. Each is assumed to last, until a scene shows otherwise.",
+        *(f"fitted_with_fault({term(model)}, {text})." for model, text in faults),
+    ]
+    return written({FITTED_FAULTS: "\n".join([*lines, ""])})
 
 
 def render_rules(
@@ -122,7 +132,7 @@ def is_context(path: str) -> bool:
 
 def is_users(path: str) -> bool:
     """Whether the file is neither shipped nor rendered from what was learned."""
-    made = path in (WEIGHTS, COVERAGE, "default/boxes.lp", "default/networks.lp")
+    made = path in (WEIGHTS, COVERAGE, FITTED_FAULTS, "default/boxes.lp", "default/networks.lp")
     made |= bool(re.match(rf"(default|paper)/errors_|{KNOWLEDGE}/(?!candidates_)", path))
     made |= FORMER in path.split("/")[:-1]
     return not made and not (LOGIC / "fusion" / path).is_file()

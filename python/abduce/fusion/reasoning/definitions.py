@@ -6,6 +6,7 @@ from typing import NoReturn
 
 import numpy as np
 
+from abduce.diagnosis import guide
 from abduce.fusion.reasoning.rules import RESULTS
 from abduce.program import relations
 from abduce.program.grounding.database import Database
@@ -21,14 +22,15 @@ from abduce.support.errors import InputError
 YOURS = frozenset(
     """error/3 error_at/4 corrected/4 coexist/2 is_a/2 incompatible/4 always_accept/2 never_accept/2
     must_cover/1 no_say/3 does_not_cover/2 model_weight/2 reliability/4 reason/3 reason/4 weight/2
-    set/2 nothing/1 bar/2 class_cost/2 dropped/2 label/2""".split()  # noqa: SIM905
+    set/2 nothing/1 bar/2 class_cost/2 dropped/2 label/2 force_fault/2 forbid_fault/2 fault_cost/2
+    box_columns/5 tried_offset/1 image_kind/2 explains/4""".split()  # noqa: SIM905
 )
 """The predicates that are there for users to define."""
 _EXTENSIBLE = frozenset(
     """class/1 model/1 epsilon/1 budget/2 predicts/3 trusted/3 kind_of/2 related/2 exclusive/2
     pair/2 accept_at/3 accept/2 assign/2 conflict/4 clash/2 backs/4 viable/2 contest/4 upset/4
     lost/2 beaten/2 condition/4 lvp_error/4 dk_error/4 looks_like/5 forged/4
-    outvoted_pair/3""".split()  # noqa: SIM905
+    outvoted_pair/3 doubtful_pair/2""".split()  # noqa: SIM905
 )
 """Those that a rule can add to, though it seldom needs to."""
 RETIRED = {
@@ -65,8 +67,9 @@ def check_definitions(rules: Program, own: Collection[str], measured: Collection
     """`own` names the user's sources, and `measured` the predicates that only Python can give."""
     defined = rules.deriving.keys() | rules.facts.keys()
     shipped = {p for r in rules.rules if r.source not in own for p in r.shape.derives}
+    diagnosing = guide.RESULTS if "cost_of_fault/2" in defined else ()
     read = (p for rule in rules.searching for p in rule.shape.reads)
-    effective = rules.closure([*RESULTS, "setting/2", *read])
+    effective = rules.closure([*RESULTS, "setting/2", *read, *diagnosing])
     for statement in (s for s in rules.statements if s.source in own):
         for predicate in sorted(statement.shape.reads & RETIRED.keys() - defined):
             raise InputError(f"{statement.place}: there is no {predicate}: {RETIRED[predicate]}")
@@ -75,6 +78,8 @@ def check_definitions(rules: Program, own: Collection[str], measured: Collection
                 cause = RETIRED[predicate]
             elif predicate in YOURS:
                 cause = "" if predicate in effective else "no rule of this method reads it"
+            elif predicate == "model_fault/2" and diagnosing:
+                cause = "the diagnosis finds it. To state a fault, define force_fault/2"
             elif predicate in measured:
                 cause = "it is measured. To change a score, define reason/3"
             elif predicate in shipped:

@@ -16,7 +16,7 @@ _OBJECT_AT = {
     (): f"fitted_model/1 {OF_IMAGES}",
     (0,): "object/1 must_cover/1 box/5 box_width/2 box_height/2 box_area/2 box_aspect/2"
     f" box_centre/3 on_image/2 {OF_OBJECTS}",
-    (1,): "assign/2 label/2 viable/2 box_shape/5 opinion/3 opinion_under_attack/3"
+    (1,): "assign/2 label/2 viable/2 at_fault_on/2 box_shape/5 opinion/3 opinion_under_attack/3"
     " joint_opinion/3 joint_opinion_under_attack/3",
     (2,): "detects/3 score/4 error_score/4 doubt/4 measured_reliability/4 reliability/4"
     " looks_like/5 forged/4 box/7 box_width/4 box_height/4 box_area/4 box_aspect/4 box_centre/5"

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import PurePath
 
+from abduce.diagnosis import guide
 from abduce.fusion.reasoning.definitions import reason_names, weighed_names
 from abduce.fusion.reasoning.rules import RESULTS, Rules
 from abduce.program.grounding.database import Database
@@ -27,7 +28,7 @@ def slips(
     rules: Rules, supplied: Collection[str], models: Collection[str], classes: Collection[str]
 ) -> list[str]:
     """Given the predicates that Python supplies, and the names as terms."""
-    wanted = (*RESULTS, "silent/3", "outdated/3", "accept/2", "trusted/3")
+    wanted = (*RESULTS, "silent/3", "outdated/3", "accept/2", "trusted/3", *guide.RESULTS)
     found = [*lint.unknown_predicates(rules, {*supplied, "epsilon/1", "budget/2"}, wanted)]
     for kind, known, makers in (("model", models, _MODELS), ("class", classes, _CLASSES)):
         if known or "predicts/3" in rules.facts:

@@ -3,24 +3,15 @@
 import numpy as np
 
 from abduce.fusion.vocabulary.subjects import Measure, Subjects, terms, whole
-from abduce.program.language.terms import LARGEST, SCALE
+from abduce.program.language.terms import SCALE, held
 from abduce.program.relations import Columns, Names
 from abduce.scene.data import Array, Scene
+from abduce.scene.parts import image_sizes
 
 
 def image_terms(scene: Scene, images: Array) -> Names:
-    """The caller's ids. A number that clingo cannot hold is written as text."""
-    ids = scene.image_ids.tolist()
-    return terms(images, [str(n) if isinstance(n, int) and abs(n) > LARGEST else n for n in ids])
-
-
-def image_sizes(scene: Scene) -> Array:
-    """Images × (width, height), NaN where unknown."""
-    sizes = np.full((len(scene.image_ids), 2), np.nan)
-    for number, info in scene.image_info.items():
-        if info.width and info.height:
-            sizes[number] = info.width, info.height
-    return sizes
+    """The caller's ids."""
+    return terms(images, list(map(held, scene.image_ids.tolist())))
 
 
 def _on_image(subjects: Subjects, _predicate: str) -> Columns:

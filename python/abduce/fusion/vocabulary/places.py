@@ -6,7 +6,6 @@ import numpy as np
 
 from abduce.fusion.measure.numbers import thousandths
 from abduce.fusion.vocabulary.geometry import centre
-from abduce.fusion.vocabulary.images import image_sizes
 from abduce.fusion.vocabulary.subjects import Boxed, Measure, Subjects, for_both
 from abduce.program.relations import Columns, Names
 from abduce.regions import MappedScene, Regions
@@ -14,6 +13,7 @@ from abduce.regions.maps import Layers, RegionMap
 from abduce.scene.data import Array
 from abduce.scene.matching import starts
 from abduce.scene.naming import listing
+from abduce.scene.parts import image_sizes
 from abduce.support.errors import InputError
 from abduce.support.progress import progress
 

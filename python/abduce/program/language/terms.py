@@ -32,5 +32,10 @@ def term(value: str | SupportsIndex) -> str:
     return str(number)
 
 
+def held(image: int | str) -> int | str:
+    """An image's id as rules see it: a number that clingo cannot hold is text."""
+    return str(image) if isinstance(image, int) and abs(image) > LARGEST else image
+
+
 def fact(predicate: str, *arguments: str | SupportsIndex) -> str:
     return f"{predicate}({','.join(map(term, arguments))})." if arguments else f"{predicate}."
