@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from abduce.support.lazy import exports
 
 if TYPE_CHECKING:
+    from abduce.diagnosis.faults import Fault
     from abduce.formats import read_labelled, read_predictions, read_truth, write_detections
     from abduce.fusion.fused import Fused
     from abduce.fusion.fuser import Fuser
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Detections",
+    "Fault",
     "Fused",
     "Fuser",
     "ImageInfo",
@@ -38,6 +40,7 @@ _HOMES = {
     "scene.data": ("Detections", "ImageInfo", "Labelled", "Truth"),
     "support.errors": ("InputError",),
     "formats": ("read_labelled", "read_predictions", "read_truth", "write_detections"),
+    "diagnosis.faults": ("Fault",),
     "fusion.fused": ("Fused",),
     "fusion.fuser": ("Fuser",),
     "fusion.learn.fit": ("fit",),

@@ -93,11 +93,13 @@ def test_a_flood_that_most_models_share_is_rejected():
     assert f1(fuse(storm)) > 0.93 > 0.85 > f1(fuse(storm, without={"scene reliability"}))
 
 
-def test_a_model_whose_classes_are_swapped_is_not_accepted():
+def test_a_model_whose_classes_are_swapped_is_put_right_or_else_not_accepted():
     novel = world(9, images=40, embeddings=False)
     own = novel.predictions["a"]
     swapped = {**novel.predictions, "a": replace(own, label=np.array([0, 2, 1, 3])[own.label])}
-    fused = fuse(fuser().align(swapped, truth=novel.truth))
+    scene = fuser().align(swapped, truth=novel.truth)
+    assert "a: classes are renumbered: its car is tree, its tree is car" in summary(fuse(scene))
+    fused = fuse(scene, without={"diagnosis"})
     assert "not accepted: a/car, a/tree" in summary(fused) and f1(fused) > 0.95
 
 

@@ -22,15 +22,17 @@
 #defined repeated_stretch/5.
 #defined tampering_signs/4.
 
-% Where boxes lie. Other readings are tried only for two models that agree less than is usual.
-doubtful_pair(M, N) :-
-    box_match(M, N, Closeness, _, Images),
-    setting(fewest_images, Fewest), Images >= Fewest,
-    setting(usual_closeness, Usual), Closeness < Usual.
-doubtful_pair(M, N) :-
-    box_match(M, N, _, Drift, Images),
-    setting(fewest_images, Fewest), Images >= Fewest,
-    setting(usual_drift, Usual), Drift > Usual.
+% Where boxes lie. Other readings are tried only for two models that agree less than is usual,
+% and have no third that agrees with both.
+compared_pair(M, N) :- box_match(M, N, _, _, Images), setting(fewest_images, Fewest), Images >= Fewest.
+close_pair(M, N) :-
+    compared_pair(M, N),
+    box_match(M, N, Closeness, Drift, _),
+    setting(usual_closeness, Usual), Closeness >= Usual,
+    setting(usual_drift, Most), Drift <= Most.
+linked_pair(M, N) :- close_pair(M, N).
+linked_pair(M, N) :- close_pair(M, Third), close_pair(N, Third).
+doubtful_pair(M, N) :- compared_pair(M, N), M < N, not linked_pair(M, N).
 
 % A reading helps if it brings the boxes close to another model's, by far more than chance would.
 reading_helps(boxes, M, R, N, Fit) :-

@@ -16,6 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--detection", type=_detection, metavar="MODEL:ROW", help="rows count from 1")
     add("--atom", help="""any atom, such as 'error("fog",_,12)'""")
     add("--in-image", metavar="ID", help="list an image's objects with their numbers")
+    add("--faults", action="store_true", help="what is wrong with each model, and how to mend it")
     add = group.add_argument
     add("--why-not", action="append", default=[], metavar="CLASS", help="also for this class")
     add(
@@ -46,6 +47,10 @@ def run(args: argparse.Namespace) -> None:
         idle(args, "--why-not", "without --object or --detection")
     if args.in_image is not None:
         idle(args, "--depth", "with --in-image")
+    if args.faults:
+        idle(args, "--depth", "with --faults")
+        if args.method == "paper":
+            raise InputError("the method paper makes no diagnosis: leave out --faults or --method")
     try:
         subject = Subject(args)
         subject.tell_unused()
@@ -58,12 +63,17 @@ def run(args: argparse.Namespace) -> None:
         print(explain.explain_atom(outcome, args.atom, args.depth))
     elif args.object is not None:
         print(explain.explain_object(outcome, args.object, args.why_not, args.depth))
-    elif args.detection is None and args.in_image is None:
-        raise InputError(
-            "the rules hold together; give --object, --detection, --atom or --in-image"
-        )
+    elif args.detection is None and args.in_image is None and not args.faults:
+        if not (isinstance(outcome, Fused) and outcome.faults):
+            raise InputError(
+                "the rules hold together; give --object, --detection, --atom, --in-image "
+                "or --faults"
+            )
+        print(explain.explain_faults(outcome))
     elif not isinstance(outcome, Fused):
         raise InputError(".lp files have no detections or images; give --object or --atom")
+    elif args.faults:
+        print(explain.explain_faults(outcome))
     elif args.detection:
         model, row = args.detection
         print(explain.explain_detection(outcome, model, row, args.why_not, args.depth))

@@ -28,6 +28,20 @@ def attacked(view: View, rate: float, models: int = 3) -> View:
     return replace(view, labelled=Labelled(clean.truth, predictions))
 
 
+def broken(view: View) -> View:
+    """The same street, where one model writes corners and another is an image late."""
+    predictions = dict(view.labelled.predictions)
+    first, second = sorted(predictions)[:2]
+    box, images = predictions[first].box, len(view.street.images)
+    assert box is not None
+    corners = np.hstack([box[:, :2], box[:, :2] + box[:, 2:]])
+    predictions[first] = replace(predictions[first], box=corners)
+    predictions[second] = replace(
+        predictions[second], image=(predictions[second].image + 1) % images
+    )
+    return replace(view, labelled=Labelled(view.labelled.truth, predictions))
+
+
 def write_labelled(folder: Path, labelled: Labelled) -> None:
     write_truth(folder / "truth.json", labelled.truth)
     for name, found in labelled.predictions.items():

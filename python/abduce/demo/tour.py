@@ -4,7 +4,7 @@ import logging
 import shlex
 from pathlib import Path
 
-from abduce.demo.folders import attacked, write_view
+from abduce.demo.folders import attacked, broken, write_view
 from abduce.demo.world import MIXES, View, make_world
 from abduce.evaluate.methods import Contest, judged
 from abduce.evaluate.protocol import Trial
@@ -47,6 +47,8 @@ Try next, after `cd {folder}`:
   abduce evaluate model scenes/mixed
   # Fuse the attacked scene, and see which labels the rules put right
   abduce fuse model scenes/attacked -o fused.json --trace trace.csv
+  # See what is wrong with the broken scene's models, and how to mend them
+  abduce explain model scenes/broken --faults
   # Edit my_rules.lp, or any file in model/rules, and see what changes
   abduce evaluate model scenes/mixed --methods default --rules my_rules.lp
   # Sweep the attack from 0 to 90% of the objects
@@ -69,6 +71,7 @@ def tour(folder: Path, seed: int = 0) -> str:
     views = {
         "mixed": mixed,
         "attacked": attacked(mixed, _RATE),
+        "broken": broken(mixed),
         "storm": world.view(MIXES["storm"]),
     }
 
@@ -94,11 +97,13 @@ def tour(folder: Path, seed: int = 0) -> str:
         (draft / "my_rules.lp").write_text(_OWN_RULES)
         steps = _NEXT.format(folder=shlex.quote(str(folder)))
         (draft / NEXT_STEPS).write_text(steps, encoding="utf-8")
+    found = "".join(f"\n            {fault}" for fault in outcomes["broken"].faults)
     return f"""
 {as_text(table, "F1 (higher is better)")}
 
 mixed     {len(mixed.street.truth.image)} objects under rain, snow, fog, dust and leaves at once
 attacked  the same, but on {_RATE:.0%} of the objects three models agree on a wrong label
+broken    mixed again, with two faulty models. abduce finds, with no labels:{found}
 storm     snow so heavy that most detections are ghosts
 
 {steps}"""

@@ -70,7 +70,9 @@ class _Search:
         self.forms: list[Reading] = [(f"box_form({name})",) for name in views.guide.forms]
         gaps = ids.dtype.kind == "i" and ids[-1] - ids[0] >= len(ids)
         steps = [step for step in views.guide.offsets if 2 * abs(step) < len(ids)]
-        self.offsets = [[(fault(kind, step),) for step in steps] for kind in MOVING[: 1 + gaps]]
+        self.offsets: list[list[Reading]] = [
+            [(fault(kind, step),) for step in steps] for kind in MOVING[: 1 + gaps]
+        ]
         self.surest, self.rivals = cache(self._surest), cache(self._rivals)
 
     @cached_property
@@ -101,11 +103,11 @@ class _Search:
         return closest.sum(axis=1) / ((~np.isnan(own[..., 0])).sum(axis=1) + 2)
 
     def _best(self, model: int, other: int, readings: Sequence[Reading]) -> Reading:
-        return readings[self.glance(model, other, readings).argmax()] if readings else ()
+        return readings[int(self.glance(model, other, readings).argmax())] if readings else ()
 
     def simple(self, model: int, other: int) -> list[Reading]:
         """A form or an offset, a resizing, or the best of the former with a resizing."""
-        plain = [self._best(model, other, own) for own in (self.forms, *self.offsets)]
+        plain = [self._best(model, other, own) for own in [self.forms, *self.offsets]]
         return self._kept(model, other, plain, [(), self._best(model, other, [(), *plain])])
 
     def combined(self, model: int, other: int) -> list[Reading]:
@@ -120,7 +122,9 @@ class _Search:
             return []
         allies = {n: self.glance(n, other, [()])[0] for n in self.views.sample.models if n != model}
         allies = {n: seen for n, seen in allies.items() if seen >= _SOLVED * enough}
-        names = sorted(self.scene.models[n] for n in nlargest(_PARTNERS + 1, allies, allies.get))
+        names = sorted(
+            self.scene.models[n] for n in nlargest(_PARTNERS + 1, allies, allies.__getitem__)
+        )
         padded, scaled = (tuple(fault(kind, name) for name in names) for kind in BY_IMAGE[::-1])
         sides = (np.sqrt(np.abs(self.surest(m, ())[:, 2:].prod(axis=1))) for m in (model, other))
         ratios = np.sort(next(sides) / next(sides))

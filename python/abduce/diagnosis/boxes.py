@@ -69,7 +69,7 @@ def _as_written(sample: Sample) -> list[tuple[str, str, int, int, int]]:
     for m, n in sample.pairs:
         best = max((m, n), (n, m), key=lambda way: closeness[way] * images[way] / (images[way] + 2))
         counts = _whole(closeness[best]), _whole(min(drift[m, n], 1)), int(images[best])
-        found.append((sample.names[m], sample.names[n], *counts))
+        found += [(sample.names[a], sample.names[b], *counts) for a, b in ((m, n), (n, m))]
     return found
 
 

@@ -9,11 +9,12 @@ import numpy as np
 from abduce.diagnosis.faults import CLASSES, Reading, fault
 from abduce.diagnosis.habits import class_misfit
 from abduce.diagnosis.inquiry import Inquiry
-from abduce.diagnosis.mending import in_id_order, true_classes
+from abduce.diagnosis.mending import true_classes
 from abduce.diagnosis.sample import Sample, edges_of, spread
 from abduce.program.language.terms import SCALE
 from abduce.scene.data import Array, Scene
 from abduce.scene.matching import MATCH_IOU, runs, starts
+from abduce.scene.parts import in_id_order
 
 _GLANCE, _CLOSE_LOOK = (8_000, 160, 8), (200_000, 2_000, 40)
 """For each model: the rows to choose from, and the claims in all or, if more, of each class."""
@@ -194,7 +195,7 @@ def _gains(
         objects = int(count @ (moved[ours] | np.isin(theirs, meant[moved])))
         rest, second = moved[ours] & (meant[ours] != theirs), np.zeros(len(meant), int)
         np.maximum.at(second, ours[rest], count[rest])
-        chance = len(np.unique(ours[moved[ours]]))
+        chance = len(set(ours[moved[ours]].tolist()))
         if sample.scene.box is None:  # Two classifiers that have collapsed agree on one renaming.
             chance += int(count[moved[ours] & ~rest].max(initial=0))
         counts = settled, started, int(second.sum()), objects, chance

@@ -11,7 +11,7 @@ from abduce.diagnosis.faults import fault
 from abduce.diagnosis.inquiry import Inquiry
 from abduce.diagnosis.sample import Sample, rows_on, spread
 from abduce.scene.data import Array
-from abduce.scene.matching import spans
+from abduce.scene.matching import spans, starts
 
 _ITEMS, _ROWS = 2_000, 64
 _UNSURE, _NO_NOISE = 0.9, 1e-6
@@ -41,7 +41,7 @@ def ask_about_copies(inquiry: Inquiry) -> None:
             same &= (np.abs(own - scene.box[twin]) <= allowed * np.where(scored, 1, 0.1)).all(
                 axis=1
             )
-        twins = np.bincount(owner[np.unique(one[same])], None, len(models)).tolist()
+        twins = np.bincount(owner[one[same][starts(one[same])]], None, len(models)).tolist()
         for model in (model for model in models if model != other and len(rows[model])):
             counts = twins[model], len(rows[model])
             inquiry.add("twin_predictions/4", [(sample.names[model], sample.names[other], *counts)])

@@ -32,7 +32,15 @@ def sources_of(diagnosis: Diagnosis) -> list[Source]:
     facts = "".join(relations.write(p, relations.union(parts)) for p, parts in tallies.items())
     return [
         *whole,
-        Source("other_rules.lp", "\n".join(filter(None, [rules.constants, *others, "\n"]))),
+        Source(
+            "other_rules.lp",
+            "\n".join(
+                filter(
+                    None,
+                    [*sorted(others, key=lambda text: ":-" not in text), rules.constants, "\n"],
+                )
+            ),
+        ),
         Source("tallies.lp", declared + facts),
         encoding(),
     ]

@@ -45,9 +45,12 @@ class Fault:
     def __str__(self) -> str:
         return f"{self.model}: {self.what}"
 
-    def lines(self) -> list[str]:
+    def details(self) -> list[str]:
         parts = {"evidence": self.evidence, "done": self.effect, "to mend it": self.remedy}
-        return [str(self), *(f"  {name}: {text}" for name, text in parts.items() if text)]
+        return [f"{name}: {text}" for name, text in parts.items() if text]
+
+    def lines(self) -> list[str]:
+        return [str(self), *(f"  {line}" for line in self.details())]
 
 
 def fault(kind: str, *arguments: int | str) -> str:

@@ -10,7 +10,7 @@ from abduce.diagnosis.sample import surest_rows
 from abduce.program.language.terms import SCALE
 from abduce.scene.data import Array, Id, Scene
 from abduce.scene.naming import as_number, id_order
-from abduce.scene.parts import by_model, image_sizes, subset, with_models
+from abduce.scene.parts import by_model, image_sizes, in_id_order, subset, with_models
 from abduce.support.errors import InputError
 
 COLUMNS = {
@@ -93,11 +93,6 @@ def written_on(scene: Scene, reading: Reading, images: Array, way: int = 1) -> A
         images = ids.searchsorted(wanted).clip(max=len(ids) - 1)
         images = np.where(ids[images] == wanted, images, -1)
     return images
-
-
-def in_id_order(scene: Scene) -> Array:
-    ids = [id_order(as_number(key)) for key in scene.category_ids]
-    return np.array(sorted(range(len(ids)), key=ids.__getitem__), np.intp)
 
 
 def true_classes(scene: Scene, reading: Reading) -> Array:

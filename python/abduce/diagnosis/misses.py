@@ -66,7 +66,7 @@ def ask_about_coverage(inquiry: Inquiry) -> None:
         outcome = _OUTCOMES[outcomes[model, place]]
         inquiry.add("image_trial/3", [(sample.names[model], images[place], outcome)])
     for model in sample.models:
-        found, wrong = (np.count_nonzero(outcomes[model] == own) for own in (FOUND, WRONG))
+        found, wrong = (int(np.sum(outcomes[model] == own)) for own in (FOUND, WRONG))
         inquiry.evidence[model, "useless"] = _finding(inquiry, found, found + wrong)
     for name, _, text, *counts in inquiry.rows("finds_less/7") if scene.image_info else ():
         inquiry.evidence[sample.names.index(name), text] = _finding(inquiry, *map(int, counts))
@@ -90,7 +90,7 @@ def properties(scene: Scene, images: Array) -> Iterator[Row]:
         for name, value in values.items():
             if isinstance(value, str):
                 yield image, term(name), term(value)
-            elif isinstance(value, int | float | np.number) and abs(value) <= LARGEST:
+            elif isinstance(value, int | float | np.number) and abs(float(value)) <= LARGEST:
                 yield image, term(name), round(float(value))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
-from abduce.diagnosis.inquiry import table_of, texts_of
+from abduce.diagnosis.inquiry import Row, table_of, texts_of
 from abduce.engines.problem import Solver
 from abduce.program import relations
 from abduce.program.language.source import Source
@@ -71,7 +71,7 @@ def rival(task: Task, choice: Choice, solver: Solver) -> Choice | None:
 
 
 def _by_clingo(task: Task) -> Choice:
-    facts = {
+    facts: dict[str, list[Row]] = {
         "reading_option/5": [(*q, r, *counts) for (q, r), counts in task.options.items()],
         "readings_clash/6": [(*q, r, p[1], s, c) for ((q, r), (p, s)), c in task.clashes.items()],
     }

@@ -37,6 +37,8 @@ _STEPS = (
     ask_about_coverage,
 )
 
+_KEPT = "it is fitted as it is"
+
 
 class Undecided(InputError):
     """Two explanations are equally good, and they give different results."""
@@ -53,7 +55,8 @@ class Diagnosis:
     """Of the faults, and of what they leave unexplained."""
     tallies: tuple[dict[str, Table], ...] = ()
     """The facts of each step."""
-    asked: frozenset[search.Question] = frozenset()
+    tasks: tuple[Task, ...] = ()
+    """The search of each step that needed one."""
 
     @property
     def scene(self) -> Scene:
@@ -71,19 +74,28 @@ class Diagnosis:
         tallies = inquiry.tables()
         atoms, done = self.guide.atoms(tallies), replace(self, tallies=(*self.tallies, tallies))
         task = Task.of(atoms[ANSWERS[0]], atoms[ANSWERS[1]])
-        task = replace(
-            task, options={o: c for o, c in task.options.items() if o[0] not in self.asked}
-        )
+        asked = {question for earlier in self.tasks for question, _ in earlier.options}
+        task = replace(task, options={o: c for o, c in task.options.items() if o[0] not in asked})
         if not task.options:
             return done
         choice, assumed = search.solve(task, self.solver), texts_of(atoms[ANSWERS[2]])
         found = _faults(inquiry, choice, assumed)
         if other := search.rival(task, choice, "asp" if self.solver == "hs" else self.solver):
             raise _undecided(found, _faults(inquiry, other, assumed))
-        cost, asked = self.cost + task.cost(choice)[0], self.asked.union(choice)
-        return replace(done, cost=cost, asked=asked).with_faults(found)
+        done = replace(done, cost=self.cost + task.cost(choice)[0], tasks=(*self.tasks, task))
+        if inquiry.sample.has_truth:  # With labels, what a poor model is worth can be learned.
+            poor = [replace(f, effect=_KEPT) for f in found if f.kinds == ("useless",)]
+            done = replace(done, faults=(*done.faults, *poor))
+        return done.with_faults(found)
+
+    def solved_by(self, solver: Solver) -> tuple[Choice, int]:
+        """One engine's answer to the same searches, and its cost."""
+        choices = [search.solve(task, solver) for task in self.tasks]
+        costs = (task.cost(choice)[0] for task, choice in zip(self.tasks, choices, strict=True))
+        return {q: reading for choice in choices for q, reading in choice.items()}, sum(costs)
 
     def with_faults(self, faults: Sequence[Fault]) -> "Diagnosis":
+        """With the scene mended for those that are new."""
         known = set(self.terms)
         faults = [f for f in faults if not known.issuperset((f.model, text) for text in f.terms)]
         scene = _mended(self.guide, self.scene, faults)

@@ -79,7 +79,7 @@ def _parts(reading: Reading, forms: Forms) -> Iterator[tuple[str, str, str]]:
         first, words = next(iter(arguments), 0), {}
         words["names"] = listing((own[0] for own in every if own), 6)
         if kind == "box_form":
-            words["form"] = ", ".join(forms[first])
+            words["form"] = ", ".join(forms[str(first)])
         elif kind == "scaled":
             x, y = (f"{value / SCALE:g}" for value in arguments)
             words["scale"] = x if x == y else f"{x} (across) and {y} (down)"

@@ -11,6 +11,7 @@ from abduce.fusion.fused import Fused
 from abduce.fusion.fuser import Fuser, RuleFile, as_sources
 from abduce.fusion.measure.evidence import Method, Recipe
 from abduce.fusion.model.rule_files import KNOWLEDGE, is_users
+from abduce.fusion.preparing import prepared
 from abduce.fusion.reasoning.definitions import reason_names, word_of
 from abduce.fusion.run import Run
 from abduce.program.grounding.database import Database
@@ -53,7 +54,7 @@ def rule_accounts(
         return []
 
     def outcomes(recipe: Recipe) -> list[Judged]:
-        return [Judged(solve(Run.of(recipe, scene)), name) for name, scene in scenes.items()]
+        return [Judged(solve(prepared(recipe, scene)), name) for name, scene in scenes.items()]
 
     with_all, accounts = outcomes(fuser.recipe(method, rules)), []
     for place, text, recipe in progress(variants, "weighing each rule"):

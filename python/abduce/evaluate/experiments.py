@@ -17,6 +17,7 @@ from abduce.evaluate.protocol import Trial
 from abduce.evaluate.records import Record
 from abduce.fusion.measure.evidence import STEPS, Method
 from abduce.scene.attack import flip_labels
+from abduce.scene.breaking import break_models, faults_for
 from abduce.scene.data import Scene
 from abduce.scene.parts import subset
 from abduce.support.errors import InputError
@@ -31,6 +32,7 @@ SHARES = (0.125, 0.25, 0.5, 1.0)
 _TIMED_DELTAS = ("automatic", 0.01)
 """The automatic budget seldom binds, and then no engine has to search."""
 _ATTACKS = {"clean": (0, False), "90% flipped": (0.9, False), "90% forged": (0.9, True)}
+_FAULTS = "faults"
 
 
 @dataclass(frozen=True)
@@ -137,11 +139,20 @@ def _runtime(study: Study, scene: Scene, protocol: str, delta: float | str) -> I
                 }
 
 
+def _ablated(attack: str, study: Study, scene: Scene) -> Iterator[Scene]:
+    """The column `faults` takes each kind in turn, in the last third of the models."""
+    if attack != _FAULTS:
+        seeds = range(1 if attack == "clean" else study.seeds)
+        return (_under(attack, study, scene, seed) for seed in seeds)
+    broken = scene.models[len(scene.models) - len(scene.models) // 3 :]
+    return (break_models(scene, fault, broken) for fault in faults_for(scene) if broken)
+
+
 def _ablation(study: Study, scene: Scene, attack: str) -> Iterator[Record]:
     contest = study.contest
     variants = {"default": (), **{f"without {step}": (step,) for step in STEPS}}
-    for seed in range(1 if attack == "clean" else study.seeds):
-        trial = Trial(_under(attack, study, scene, seed))
+    for seed, struck in enumerate(_ablated(attack, study, scene)):
+        trial = Trial(struck)
         for name, without in {**variants, "without all of these": STEPS}.items():
             fused = contest.solve(contest.prepare(trial, "default", without))
             yield {"seed": seed, **_record(judged(name, trial, fused))}
@@ -195,7 +206,7 @@ EXPERIMENTS = {
         ),
     ),
     "ablation": Experiment(
-        lambda s: {"attack": _ATTACKS},
+        lambda s: {"attack": (*_ATTACKS, _FAULTS)},
         _ablation,
         (
             Chart("F1", "f1", "method", "attack", kind="grid"),

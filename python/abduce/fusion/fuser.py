@@ -5,15 +5,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
 from abduce.diagnosis.steps import Diagnosis
 from abduce.engines.problem import Solver
 from abduce.formats import from_supervision, is_supervision, to_supervision
-from abduce.fusion import shards
-from abduce.fusion.diagnosing import diagnosed, guide_of, with_tampering
+from abduce.fusion.diagnosing import guide_of
 from abduce.fusion.facts import MEASURED
 from abduce.fusion.fused import Fused
 from abduce.fusion.measure.evidence import STEPS, Method, Recipe
@@ -22,15 +21,16 @@ from abduce.fusion.model import store
 from abduce.fusion.model.learned import Learned
 from abduce.fusion.model.rule_files import (
     CHOICE,
+    FITTED_FAULTS,
     OWN,
     Errors,
     RuleFiles,
-    coverage,
     errors_from,
     for_method,
     is_context,
     is_users,
 )
+from abduce.fusion.preparing import Engine, prepared
 from abduce.fusion.reasoning import Rules
 from abduce.fusion.reasoning.definitions import (
     SETTINGS,
@@ -58,8 +58,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Engine = Literal["clingo", "pyreason"]
 RuleFile = Path | str | Source
+_NONE = Source("", "")
 
 
 class Fuser:
@@ -270,35 +270,9 @@ class Fuser:
         """
         if deduction not in get_args(Engine):
             raise InputError(f"deduction is by {' or '.join(get_args(Engine))}, not {deduction!r}")
-        recipe, diagnosis = self.recipe(method, extra := as_sources(rules), without), None
+        recipe = self.recipe(method, extra := as_sources(rules), without)
         self.check(recipe.rules, method, extra)
-        if method == "default" and objects is None and "diagnosis" not in without:
-            diagnosis = diagnosed(recipe, scene, solver)
-            if diagnosis.scene is not scene and not self.learned.labelled:
-                recipe = self._estimated_on(diagnosis.scene).recipe(method, extra, without)
-            scene = diagnosis.scene
-        measures = shards.measure(recipe, scene, objects, pool := pool_of(client))
-        if diagnosis:
-            diagnosis = with_tampering(diagnosis, measures)
-            recipe = replace(recipe, faults=diagnosis.terms)
-        if deduction == "pyreason":
-            from abduce.fusion.pyreason_run import PyReasonRun
-
-            return PyReasonRun(recipe, scene, measures, diagnosis=diagnosis)
-        if objects is not None or len(scene) <= 2 * shards.REASONING_ROWS:
-            return Run(recipe, scene, measures, diagnosis=diagnosis)
-        from abduce.fusion.sharded_run import run_of
-
-        return replace(run_of(recipe, scene, measures, pool), diagnosis=diagnosis)
-
-    def _estimated_on(self, mended: Scene) -> "Fuser":
-        """With no labels, what was estimated before the faults were mended is no guide."""
-        from abduce.fusion.measure.estimate import estimate
-
-        learned, uncovered = estimate(mended)
-        gone = (member for member in self.learned.members if member.name not in mended.models)
-        members = tuple(sorted((*learned.members, *gone), key=lambda member: member.name))
-        return Fuser(replace(learned, members=members), {**self.files, **coverage(uncovered)})
+        return prepared(recipe, scene, objects, pool_of(client), deduction, solver)
 
     def check(self, rules: Program, method: Method, extra: Sequence[Source]) -> None:
         """Refuse a definition of the user's that could have no effect."""
@@ -311,6 +285,10 @@ class Fuser:
         check_settings(rules, settings_for(method, boxes), boxes)
         if fitted and method == "paper":
             self._tell(f"the method paper does not use {listing(sorted(fitted))}, from fit --rules")
+        if method == "paper" and "fitted_with_fault(" in self.files.get(FITTED_FAULTS, _NONE).text:
+            self._tell(
+                "the method paper does not undo the faults that `fit` found: mend the source"
+            )
         if method == "default":
             guide_of(rules, self.models, self.learned.classes)
         if method == "default" and "weight_in_force/2" in rules.deriving:

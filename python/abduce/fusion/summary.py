@@ -18,8 +18,9 @@ def summary(fused: Fused) -> list[str]:
     bound = (
         "" if answer.status == "optimal" or answer.bound is None else f", bound {answer.bound:,}"
     )
+    given = run.diagnosis.history[0] if run.diagnosis else scene
     lines = [
-        f"{counted(len(scene), 'prediction')} from {counted(len(scene.models), 'model')}: "
+        f"{counted(len(given), 'prediction')} from {counted(len(given.models), 'model')}: "
         f"{counted(evidence.object.max(initial=-1) + 1, 'object')}, "
         f"{counted(len(fused.decisions.label), 'label')}",
         f"abduction ({answer.status}{bound}): {len(answer.accepted)} of {len(pairs[0])} pairs "

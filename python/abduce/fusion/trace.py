@@ -49,6 +49,7 @@ def trace(fused: Fused) -> dict[str, list]:
     for reason, left_out in (
         ("its box has no area", scene.skipped),
         ("left out by the class map", scene.unmapped),
+        ("left out because of its model's fault", scene.withdrawn),
     ):
         for model, rows in left_out.items():
             for row in rows.tolist():

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from abduce.scene.data import Array, Scene, Targets
+from abduce.scene.naming import as_number, id_order
 from abduce.support.errors import InputError
 
 
@@ -56,6 +57,12 @@ def on_images(scene: Scene, kept: Array) -> Scene:
         image_info={int(number[n]): info for n, info in scene.image_info.items() if kept[n]},
         absent=None if scene.absent is None else scene.absent[:, kept],
     )
+
+
+def in_id_order(scene: Scene) -> Array:
+    """The classes, by their ids."""
+    ids = [id_order(as_number(key)) for key in scene.category_ids]
+    return np.array(sorted(range(len(ids)), key=ids.__getitem__), np.intp)
 
 
 def image_sizes(scene: Scene, images: Array | None = None) -> Array:

@@ -5,8 +5,10 @@ An `outcome` is what `Fuser.fuse` or `solve` returns.
 
 from fractions import Fraction
 from pathlib import Path
+from typing import get_args
 
 from abduce.engines.problem import Solver
+from abduce.fusion.fused import Fused
 from abduce.fusion.fuser import Fuser
 from abduce.fusion.measure.evidence import Method
 from abduce.fusion.reasoning import Reasoning
@@ -74,6 +76,9 @@ def assert_engines_agree(outcome: Outcome) -> None:
     best = answers["asp"]
     _require(answers.get("hs", best).pred <= best.pred, comparison)
     _require(own.status != "optimal" or own == best, f"the run itself gave {own}", comparison)
+    if isinstance(outcome, Fused) and (diagnosis := outcome.run.diagnosis):
+        asp, ip, hs = map(diagnosis.solved_by, get_args(Solver))
+        _require(asp == ip and hs[1] >= asp[1], "the diagnoses differ", asp, ip, hs)
 
 
 def assert_infeasible(outcome: Outcome) -> None:

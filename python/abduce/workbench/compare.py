@@ -13,6 +13,7 @@ from abduce.engines.problem import Solver
 from abduce.fusion.fused import Fused
 from abduce.fusion.measured import MeasuredScene
 from abduce.fusion.reasoning import Reasoning
+from abduce.program.relations import codes_of, find
 from abduce.scene.data import Id
 from abduce.scene.matching import best_of
 from abduce.scene.naming import id_order, listing
@@ -41,9 +42,8 @@ class Comparison:
         found = {name: labelling(run) for name, run in self.runs.items()}
         scenes = list(self.measured.items())
         for name, scene in scenes[1:]:
-            own, first = (s.measures.evidence.object for s in (scene, scenes[0][1]))
-            if own.shape == first.shape and not np.array_equal(own, first):
-                numbers, joined = first[best_of(own, -scene.scene.score)].tolist(), Labelling()
+            if (numbers := _objects_in(scenes[0][1], scene)) is not None:
+                joined = Labelling()
                 for number, labels in found[name].items():
                     joined[numbers[int(number)]] = labels.union(
                         joined.get(numbers[int(number)], ())
@@ -121,6 +121,21 @@ class Comparison:
         return self.text()
 
 
+def _objects_in(first: MeasuredScene, other: MeasuredScene) -> list[int] | None:
+    """For each object of the other run, the first run's that has its surest detection.
+
+    A fault may have kept that out of the first run, and it then gets a number of its own.
+    """
+    own, theirs = (run.measures.evidence.object for run in (other, first))
+    if other.scene is first.scene and np.array_equal(own, theirs):
+        return None
+    rows = best_of(own, -other.scene.score)
+    keys = [(codes_of(s.models)[s.model], s.row) for s in (other.scene, first.scene)]
+    place = find([column[rows] for column in keys[0]], keys[1])
+    spare = theirs.max(initial=-1) + np.cumsum(place < 0)
+    return list(np.where(place < 0, spare, np.append(theirs, 0)[place]).tolist())
+
+
 def compare(outcomes: Mapping[str, Outcome]) -> Comparison:
     """Runs on the same scene, such as under two sets of rules."""
     runs = {name: reasoning_of(outcome) for name, outcome in outcomes.items()}
@@ -144,6 +159,9 @@ def compare_engines(outcome: Outcome, solvers: Sequence[Solver] = get_args(Solve
         seconds[solver] = time.perf_counter() - start
     if not runs:
         raise InputError("\n".join(notes))
+    if isinstance(outcome, Fused) and (diagnosis := outcome.run.diagnosis) and diagnosis.tasks:
+        costs = (f"{solver} {diagnosis.solved_by(solver)[1]:,}" for solver in solvers)
+        notes.append(f"cost of the diagnosis: {', '.join(costs)}")
     return Comparison(
         dict(runs.items()), dict(seconds.items()), notes, _scenes(dict.fromkeys(runs, outcome))
     )

@@ -1,6 +1,6 @@
 """Why an object got its label, and what became of a detection."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -24,6 +24,18 @@ def explain_atom(outcome: Outcome, atom: str, depth: int = DEPTH) -> Step:
     return Prover(reasoning, depth).explain(Goal.read(reasoning.atoms, atom))
 
 
+def explain_faults(fused: Fused) -> Step:
+    """What is wrong with each model, the evidence, and how to mend it."""
+    if not fused.faults:
+        return Step("no model is found to be at fault")
+    return Step("faults of the models", steps=_of_models(fused, {f.model for f in fused.faults}))
+
+
+def _of_models(fused: Fused, models: Collection[str]) -> list[Step]:
+    own = (fault for fault in fused.faults if fault.model in models)
+    return [Step(str(fault), steps=list(map(Step, fault.details()))) for fault in own]
+
+
 def explain_object(
     outcome: Outcome, number: int, why_not: Iterable[str] = (), depth: int = DEPTH
 ) -> Step:
@@ -44,6 +56,8 @@ def explain_object(
         scene = outcome.run.scene
         step.text += f" (image {scene.image_ids[scene.image[rows[0]]]})"
         step.steps.append(Step("detections", steps=_detections(outcome, rows)))
+        if outcome.faults:
+            step.steps.append(explain_faults(outcome))
     classes = dict.fromkeys(str(goal.terms[-2]) for goal in (*labels, *predictions))
     step.steps += filter(None, (explain_score(atoms, label, term(number)) for label in classes))
     for label in labels:
@@ -63,7 +77,11 @@ def explain_detection(
 ) -> Step:
     """A row of one model's predictions, counted from 1, and the object that it belongs to."""
     scene = fused.run.scene
-    if model not in scene.models:
+    if row - 1 in scene.withdrawn.get(model, ()):
+        return Step(
+            f"{model}:{row} was left out because of a fault", steps=_of_models(fused, [model])
+        )
+    if model not in scene.models and model not in scene.withdrawn:
         raise InputError(f"there is no model {model}: the models are {listing(scene.models)}")
     for reason, rows in (
         ("its box has no area", scene.skipped),
@@ -71,7 +89,8 @@ def explain_detection(
     ):
         if row - 1 in rows.get(model, ()):
             return Step(f"{model}:{row} was skipped: {reason}")
-    found = np.flatnonzero((scene.model == scene.models.index(model)) & (scene.row == row - 1))
+    own = np.array(scene.models, object)[scene.model] == model
+    found = np.flatnonzero(own & (scene.row == row - 1))
     if not len(found):
         raise InputError(f"{model} has no row {row}; rows count from 1")
     (step,) = _detections(fused, found)

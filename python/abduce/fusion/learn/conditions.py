@@ -137,7 +137,7 @@ def _size_priors(scenes: Sequence[Scene], fractions: bool) -> dict[tuple[str, st
 def _samples(
     fuser: Fuser, scene: Scene, conditions: Sequence[Source]
 ) -> Iterable[tuple[tuple[str, str], _Sample]]:
-    run = fuser.prepare(scene, rules=conditions)
+    run = fuser.prepare(scene, rules=conditions, without={"diagnosis"})  # It is mended already.
     for rule in run.rules.deriving[_CONDITION]:
         if later := run.rules.closure(rule.shape.reads - {_CONDITION}) & {
             "dk_error/4",

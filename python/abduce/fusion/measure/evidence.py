@@ -150,6 +150,7 @@ def _corrections(
     label[rows], mismatch = inspection.likely[rows], inspection.mismatch[0].copy()
     mismatch[rows] = inspection.mismatch[1, rows]
 
+    mismatch &= tampering.shows_forgery(tally)
     rows, seen = tampering.witnessed(scene, label, mismatch, recipe.policy.witness_iou)
     witnessed[rows] = seen
     rows = _corrected(recipe, scene, "forged/4", rows, seen)

@@ -15,6 +15,7 @@ _RARE_TAMPERING = 1e-4
 CLEAR_TAMPERING = 0.005
 EXACT = 0.01
 """Labels follow from the embedding if fewer than this share are contradicted in training."""
+_ODD_SCORES = 0.002
 _BLOCK = 1 << 12
 
 
@@ -31,13 +32,13 @@ class Inspection:
     strangeness: Array
     """The distance from that label's pool, in standard deviations of the training data."""
     tally: Array
-    """2 × models: contradicted labels, and all that were judged."""
+    """3 × models: contradicted labels, all that were judged, and scores that fit neither label."""
 
 
 def inspect(learned: Learned, scene: Scene) -> Inspection:
     count = len(scene)
     likely, lead, strangeness = scene.label.copy(), np.zeros(count), np.zeros(count)
-    mismatch, tally = np.zeros((2, count), bool), np.zeros((2, len(scene.models)), np.int64)
+    mismatch, tally = np.zeros((2, count), bool), np.zeros((3, len(scene.models)), np.int64)
     signatures = [
         learned.member(name).signature if name in scene.embeddings else None
         for name in scene.models
@@ -73,7 +74,13 @@ def inspect(learned: Learned, scene: Scene) -> Inspection:
     testable = known[scene.model, scene.label] | (np.isfinite(tolerance[1]) & ~mismatch[1])
     tally[0] = np.bincount(scene.model[testable & (lead > DISPUTED)], None, len(signatures))
     tally[1] = np.bincount(scene.model[judged], None, len(signatures))
+    tally[2] = np.bincount(scene.model[mismatch.all(axis=0)], None, len(signatures))
     return Inspection(likely, lead, mismatch, strangeness, tally)
+
+
+def shows_forgery(tally: Array) -> bool:
+    """Whether more scores fail to follow from their embeddings than do in a sound scene."""
+    return bool(tally[2].sum() > 1 + _ODD_SCORES * tally[1].sum())
 
 
 def read_label(signature: Signature, vectors: Array, reported: Array) -> tuple[Array, Array]:
@@ -100,7 +107,7 @@ def tampering_rates(learned: Learned, models: tuple[str, ...], tally: Array) -> 
     """For each model, the share of its labels that are contradicted beyond the usual."""
     signatures = [learned.member(name).signature for name in models]
     usual = np.array([1.0 if s is None else s.contradictions for s in signatures])
-    contradicted, labels = tally
+    contradicted, labels, _ = tally
     return np.maximum((contradicted - 1) / np.maximum(labels, 1) - 2 * usual - _RARE_TAMPERING, 0)
 
 

@@ -25,6 +25,7 @@ def write_report(
         Path(path),
         "run.html.j2",
         overview=tallies.overview(fused),
+        faults=fused.faults,
         signs=signs_of_attack(fused),
         models=tallies.models(fused),
         classes=tallies.classes(fused),

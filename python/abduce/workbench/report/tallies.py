@@ -70,7 +70,11 @@ def overview(fused: Fused) -> Overview:
         delta=float(delta),
         allowed=int(delta * fused.answer.pred),
         epsilons=[level / SCALE for level in _epsilons(fused)],
-        not_run=[m.name for m in recipe.learned.members if m.name not in scene.models],
+        not_run=[
+            m.name
+            for m in recipe.learned.members
+            if m.name not in (*scene.models, *scene.withdrawn)
+        ],
     )
 
 
