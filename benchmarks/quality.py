@@ -71,7 +71,8 @@ NO_FIT = {"default, with no `fit`": lambda scene: ours(from_scene(scene), scene)
 def table(header, rows):
     print("\n| " + " | ".join(header) + " |\n" + "| --- " * len(header) + "|")
     for name, figures in rows:
-        print(f"| {name} | " + " | ".join(f"{figure:.3f}" for figure in figures) + " |", flush=True)
+        cells = ("" if figure is None else f"{figure:.3f}" for figure in figures)
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def methods(fuser):

@@ -121,8 +121,9 @@ def test_a_model_loses_its_say_just_where_it_is_at_fault(fault):
     scene = fused.run.scene
     image = np.zeros(fused.run.placing.object.max() + 1, int)
     image[fused.run.placing.object] = scene.image_ids[scene.image]
-    model, _, number, _ = fused.reasoning.table("say", str, str, int, int)
-    heard = set(image[number[model == "b"]].tolist())
+    weighed = set(zip(*fused.reasoning.table("candidate_label", str, int), strict=True))
+    says = zip(*fused.reasoning.table("say", str, str, int, int), strict=True)
+    heard = {image[o] for model, c, o, _ in says if model == "b" and (c, o) in weighed}
     if fault.startswith("useless_where"):
         assert heard == {key for key, info in images.items() if info.attributes["light"] == "day"}
     else:

@@ -116,7 +116,7 @@ def test_a_wider_offset_and_a_kind_of_image_of_ones_own():
 def test_a_kind_of_fault_of_ones_own():
     rules = """
         fault_cost(sloppy, 300).
-        explains(M, loose_boxes, sloppy, sloppy) :- box_match(M, "a", Closeness, _, _), Closeness < 700.
+        explains(M, loose_boxes, sloppy, sloppy) :- box_match(M, "a", IoU, _, _), IoU < 700.
         model_weight(M, 0) :- model_fault(M, sloppy).
     """
     rng = np.random.default_rng(0)

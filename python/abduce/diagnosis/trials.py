@@ -11,6 +11,8 @@ from abduce.scene.matching import MATCH_IOU, best_of, starts
 UNTRIED, FOUND, WRONG, SILENT = range(4)
 _IN_CLASS, _ANY_CLASS = 0.55, 0.75
 """The IoU at which a box finds another. Labels may be false, so a close one need not agree."""
+_SAME_PLACE = 0.5
+"""The IoU from which an object is taken to be that of the frame before."""
 _RARELY = 0.2
 """A model is not tried on a class that it predicts this much more rarely than the others do."""
 _DISPUTED = 0.07
@@ -47,8 +49,8 @@ def trials(sample: Sample, loosely: bool = False) -> Array:
         found = finds[model, claim] | (2 * backed > support[claim])
         outcome = np.where(found, FOUND, np.where(backed >= 0, WRONG, SILENT))
         if not loosely:
-            again = iou_of(edges[:, claim[1:]], edges[:, claim[:-1]]) > _IN_CLASS
-            outcome[1:][again & (outcome[1:] == outcome[:-1])] = UNTRIED
+            again = iou_of(edges[:, claim[1:]], edges[:, claim[:-1]]) > _SAME_PLACE
+            outcome[1:][again & (found[1:] == found[:-1])] = UNTRIED
             outcome[disputed & (outcome == SILENT)] = UNTRIED
         outcomes[model, heard.place[claim]] = outcome
     if scene.absent is not None:
