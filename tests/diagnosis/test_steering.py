@@ -286,3 +286,11 @@ def test_fit_names_a_useless_model_and_goes_on(caplog):
     with caplog.at_level("INFO"):
         fuser = abduce.fit(Labelled(labelled.truth, broken(labelled, a=astray(lambda *_: True))))
     assert "a: hardly ever finds what is there" in caplog.text and fuser.models == ("a",)
+
+
+def test_a_setting_that_was_deleted_is_named():
+    policy = fitted().files["policy.lp"]
+    cut = replace(policy, text=policy.text.replace("default(fewest_images, 8).", ""))
+    fuser = abduce.Fuser(fitted().learned, {**fitted().files, "policy.lp": cut})
+    with pytest.raises(InputError, match="the setting fewest_images has no value"):
+        fuser.fuse(world().predictions)

@@ -72,7 +72,11 @@ class Guide:
 
     @cached_property
     def fewest_images(self) -> int:
-        return int(dict(zip(*self._start.table("setting", str, int), strict=True))["fewest_images"])
+        settings = dict(zip(*self._start.table("setting", str, int), strict=True))
+        if self.searches and "fewest_images" not in settings:
+            place = lint.last_mention(self.rules, "fewest_images")
+            raise InputError(f"{place}: the setting fewest_images has no value in policy.lp")
+        return int(settings.get("fewest_images", 0))
 
     @cached_property
     def offsets(self) -> list[int]:
