@@ -39,11 +39,12 @@ def test_the_demo_beats_voting_and_its_next_steps_run(tmp_path, monkeypatch, cap
     monkeypatch.chdir(tmp_path)
     assert main(["demo"]) == 0
     text = capsys.readouterr().out
-    rows = re.findall(r"^(\S.*?) +(0\.\d+) +(0\.\d+) +0\.\d+$", text, re.M)
-    f1 = {name: (float(clean), float(struck)) for name, clean, struck in rows}
-    clean, struck = f1.pop("abduce")
-    assert clean > f1["best single model"][0] and struck > 0.97 * clean
-    assert struck > max(rival for _, rival in f1.values()) + 0.2
+    rows = re.findall(r"^(\S.*?) +(0\.\d+) +(0\.\d+) +(0\.\d+) +0\.\d+$", text, re.M)
+    f1 = {name: tuple(map(float, figures)) for name, *figures in rows}
+    clean, struck, broken = f1.pop("abduce")
+    assert clean > f1["best single model"][0] and min(struck, broken) > 0.97 * clean
+    assert struck > max(rival for _, rival, _ in f1.values()) + 0.2
+    assert "boxes are x1, y1, x2, y2" in text
 
     rules = Path("abduce-demo/my_rules.lp")
     rules.write_text(re.sub(r"^% (?=\w+\()", "", rules.read_text(), flags=re.M))
